@@ -1,0 +1,86 @@
+// Package connector says what the engine needs from the places that rows come from
+// and go to. Its sub-packages implement that, one for each kind of place.
+package connector
+
+import (
+	"context"
+
+	"github.com/weir/weir/internal/batch"
+)
+
+// A Source is an input whose columns are known. Mistakes in its data are diag
+// errors that name the line, the value and what to try.
+type Source interface {
+	Schema() batch.Schema
+	// Endless reports that the input is a live stream, which may never end and can be read only once.
+	Endless() bool
+	// Splittable reports whether several cursors would read it faster than one.
+	Splittable() bool
+	// Sample returns about the first rows rows, skipping bad ones, without using them up. It
+	// holds the given columns, by position. On a live stream it has only what has arrived.
+	Sample(columns []int, rows int) (Sample, error)
+	// Open starts reading. It may be called again unless the source is endless.
+	Open(Request) (Reader, error)
+}
+
+// A Sample is the start of an input.
+type Sample struct {
+	Batches []*batch.Batch // owned by the caller
+	// Share is the part of the whole input that the batches are: exactly 1 when they
+	// are all of it, otherwise an estimate, and 0 for an endless input.
+	Share float64
+	// SecondsPerRow is the processor time that reading and decoding took, and
+	// SerialSecondsPerRow the part of it that cursors cannot share.
+	SecondsPerRow, SerialSecondsPerRow float64
+}
+
+// A Request says what to read.
+type Request struct {
+	// Columns are the positions to decode, ascending. Others are not checked, unless Rejects is set.
+	Columns []int
+	// Required are the positions, among Columns, where NULL is a bad value.
+	Required []int
+	// Rejects sets bad rows aside instead of failing at the first.
+	Rejects bool
+}
+
+// RejectSchema is the schema of rejected rows. The text is the row as the file has it.
+func RejectSchema() batch.Schema {
+	text := batch.String.Type()
+	return batch.Schema{{Name: "file", Type: text}, {Name: "line", Type: batch.Int.Type()}, {Name: "reason", Type: text}, {Name: "text", Type: text}}
+}
+
+// A Reader cuts an input into pieces of a few thousand rows, in order, for its cursors to decode in parallel.
+type Reader interface {
+	NewCursor() Cursor
+	// Progress is the share of the input claimed so far, or 0 if unknown. Any goroutine may call it.
+	Progress() float64
+	Close() error
+}
+
+// A Cursor belongs to one goroutine.
+type Cursor interface {
+	// Claim takes the reader's next piece, or returns io.EOF. Only one of a reader's cursors
+	// may be in Claim at a time. On a live stream it returns as soon as a whole row has
+	// arrived, or ctx ends.
+	Claim(ctx context.Context) error
+	// Decode returns the claimed piece's rows and, if there are any, its rejected rows. Both
+	// are refilled by the next Claim; strings and lists in them stay valid for ever.
+	Decode() (rows, rejected *batch.Batch, err error)
+}
+
+// A Sink receives one stream, from one goroutine.
+type Sink interface {
+	// Write may buffer. The caller refills b afterwards.
+	Write(b *batch.Batch) error
+	// Flush passes on what is buffered, if someone may be waiting for it.
+	Flush() error
+	// Finish writes the end of the output. It replaces nothing yet.
+	Finish() error
+	// Commit, after Finish, puts the output in its place. It is called once the whole run has succeeded.
+	Commit() error
+	// Abort gives up, leaving whatever was in the output's place as it was.
+	Abort()
+	// Warnings tells what the user should know about the output.
+	Warnings() []string
+}
