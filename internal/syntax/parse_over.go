@@ -22,23 +22,39 @@ type windowUse struct {
 
 // over reads a window's name, or its definition in brackets.
 func (p *parser) over() *Over {
+	use := windowUse{over: &Over{}, scope: p.windows}
 	if p.at("(") {
-		return p.windowDefinition(p.windows)
+		p.windowDefinition(&use)
+	} else {
+		use.base = p.take()
 	}
-	over := &Over{}
-	p.windowUses = append(p.windowUses, windowUse{over: over, base: p.take(), scope: p.windows})
-	return over
+	if use.base.isName() {
+		p.windowUses = append(p.windowUses, use)
+	}
+	return use.over
 }
 
-// windowDefinition reads a window in brackets, which may build on one from scope.
-func (p *parser) windowDefinition(scope *windowScope) *Over {
-	over := &Over{}
+// namedWindowDefinition reads a window of the WINDOW clause, which may build on an earlier one.
+func (p *parser) namedWindowDefinition(scope *windowScope) *Over {
+	use := windowUse{over: &Over{}, scope: scope}
+	if p.windowDefinition(&use); use.base.isName() {
+		if err := use.resolve(); err != nil {
+			p.failAt(p.posOf(use.base), "%v", err)
+		}
+	}
+	return use.over
+}
+
+// windowDefinition reads a window in brackets into use.
+func (p *parser) windowDefinition(use *windowUse) {
+	over := use.over
 	p.expect("(")
 	switch p.peek().key {
 	case "partition", "order", "rows", "range", "groups":
 	default:
 		if p.peek().isName() {
-			p.windowUses = append(p.windowUses, windowUse{over: over, base: p.take(), scope: scope, extends: !p.at(")")})
+			use.base = p.take()
+			use.extends = !p.at(")")
 		}
 	}
 	if p.accept("partition") {
@@ -58,7 +74,6 @@ func (p *parser) windowDefinition(scope *windowScope) *Over {
 	if !p.accept(")") {
 		p.expected(`PARTITION BY, ORDER BY, ROWS, RANGE or ")", in that order`)
 	}
-	return over
 }
 
 func (p *parser) frame() Frame {
@@ -101,25 +116,26 @@ func (p *parser) frameBound() *Expr {
 func (p *parser) resolveWindows(errs *diag.List) {
 	for _, use := range p.windowUses {
 		if errs.Len() < MaxErrors {
-			errs.Add(use.resolve(p.posOf(use.base)))
+			errs.Add(diag.Within(use.resolve(), p.posOf(use.base), ""))
 		}
 	}
 }
 
-func (use windowUse) resolve(pos diag.Pos) error {
+// resolve completes the window from its base. A mistake has no position yet.
+func (use windowUse) resolve() error {
 	if use.scope == nil || len(use.scope.names) == 0 {
-		return diag.Errorf(pos, "no window %q is defined here; write OVER (PARTITION BY … ORDER BY …)", use.base.text)
+		return diag.Errorf(diag.Pos{}, "no window %q is defined here; write OVER (PARTITION BY … ORDER BY …)", use.base.text)
 	}
 	base, over := use.scope.byName[strings.ToLower(use.base.text)], use.over
 	switch {
 	case base == nil:
-		return diag.Errorf(pos, "no window %q is defined%s", use.base.text, diag.Suggest(use.base.text, use.scope.names))
+		return diag.Errorf(diag.Pos{}, "no window %q is defined%s", use.base.text, diag.Suggest(use.base.text, use.scope.names))
 	case over.Partition != nil:
-		return diag.Errorf(pos, "a window built on %q takes its PARTITION BY; write the window out in full", use.base.text)
+		return diag.Errorf(diag.Pos{}, "a window built on %q takes its PARTITION BY; write the window out in full", use.base.text)
 	case over.Order != nil && base.Order != nil:
-		return diag.Errorf(pos, "window %q already has an ORDER BY; write the window out in full", use.base.text)
+		return diag.Errorf(diag.Pos{}, "window %q already has an ORDER BY; write the window out in full", use.base.text)
 	case use.extends && base.Frame != Frame{}:
-		return diag.Errorf(pos, "window %q has a frame, so nothing can be added to it; write the window out in full",
+		return diag.Errorf(diag.Pos{}, "window %q has a frame, so nothing can be added to it; write the window out in full",
 			use.base.text)
 	}
 	over.Partition = base.Partition

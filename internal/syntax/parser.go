@@ -7,7 +7,10 @@ import (
 	"github.com/weir/weir/internal/diag"
 )
 
-const tooNested = "the SQL is nested more than %d levels deep; compute it in several steps"
+const (
+	tooNested     = "the SQL is nested more than %d levels deep; compute it in several steps"
+	danglingComma = "nothing follows this comma before %s; remove it"
+)
 
 // A parser reads tokens by recursive descent. After a mistake it is lost: it sees
 // only the end of the text and reports nothing more, so every rule returns at once,
@@ -25,7 +28,8 @@ type parser struct {
 	roots   []*Expr // the outermost expressions, to be measured
 	inExpr  bool
 
-	clauseDepth int32 // how many brackets enclose the query being read
+	clauseDepth int32           // how many brackets enclose the query being read
+	qualifiers  map[string]bool // words that stand before a dot, gathered on first use
 
 	windows    *windowScope // of the SELECT being read, if any
 	windowUses []windowUse
@@ -169,7 +173,7 @@ func (p *parser) hint() string {
 		return "; parameters are not supported, so write the value itself"
 	case t.key == "=>":
 		return `; write ">=" to compare, and give arguments in order, without names`
-	case t.kind == wordToken && isReserved(t.key) && p.ahead(1).key == ",":
+	case p.atMisusedWord():
 		return fmt.Sprintf("; if it is a name, write %s", QuoteName(t.text))
 	}
 	return ""
@@ -223,29 +227,9 @@ func list[T any](p *parser, entry func() T) []T {
 		if !p.accept(",") {
 			return entries
 		}
-		if next := p.peek(); next.kind == endToken || next.depth < depth || p.at(";") || p.atClause() && p.ahead(1).key != "," {
-			p.failAt(comma, "nothing follows this comma before %s; remove it", next)
+		if next := p.peek(); next.kind == endToken || next.depth < depth || p.at(";") || p.atClause() {
+			p.failAt(comma, danglingComma, next)
 			return entries
 		}
 	}
-}
-
-// atClause reports whether a clause of a query begins here. Words that may also
-// name columns count only when what follows could not follow a column.
-func (p *parser) atClause() bool {
-	switch after := p.ahead(1); p.peek().key {
-	case "from":
-		return p.next == 0 || p.tokens[p.next-1].key != "distinct" || p.next > 1 && p.tokens[p.next-2].key == "select"
-	case "where", "having", "qualify", "union", "intersect", "except":
-		return true
-	case "group", "order":
-		return after.key == "by"
-	case "limit", "offset":
-		return after.kind == numberToken
-	case "fetch":
-		return after.key == "first" || after.key == "next"
-	case "window":
-		return after.isName() && p.ahead(2).key == "as"
-	}
-	return false
 }
