@@ -30,7 +30,7 @@ var keywords = []string{
 	"select", "from", "where", "group", "order", "by", "having", "limit", "offset", "join", "on", "using", "and", "or",
 	"not", "as", "in", "is", "null", "like", "ilike", "between", "case", "when", "then", "else", "end", "distinct",
 	"left", "right", "full", "inner", "outer", "cross", "union", "all", "with", "window", "qualify", "describe",
-	"asc", "desc", "nulls", "first", "last", "over", "partition", "filter", "rows", "range", "row", "unbounded",
+	"desc", "asc", "nulls", "first", "last", "over", "partition", "filter", "rows", "range", "row", "unbounded",
 	"preceding", "current", "interval", "timestamp", "date", "cast", "extract", "escape", "true", "false",
 	"fetch", "only",
 }

@@ -195,7 +195,7 @@ func (l *lexer) number() {
 	number := l.take(end)
 	if junk := l.takeWhile(isNamePart); junk != "" {
 		l.stop("%s is not a number; write a duration as INTERVAL '10' MINUTE, "+
-			"a name that begins with a digit in double quotes, and a file's name in single quotes", token{text: number + junk})
+			"a name that begins with a digit in double quotes, and a file's name in single quotes", token{kind: numberToken, text: number + junk})
 	}
 	l.emit(numberToken, number, "")
 }

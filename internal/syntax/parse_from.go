@@ -32,7 +32,7 @@ func (p *parser) joinTable(pos diag.Pos, join *Join) *Table {
 // joinsAfter reads any joins that follow a table.
 func (p *parser) joinsAfter(left *Table) *Table {
 	for {
-		pos, depth := p.pos(), p.peek().depth
+		pos, depth := p.pos(), p.depth()
 		kind := p.joinKind()
 		if kind == "" {
 			return left

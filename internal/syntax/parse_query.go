@@ -69,7 +69,8 @@ func (p *parser) queryAfter(first *Query) *Query {
 	defer p.ascend()
 	outerDepth, outerWindows := p.clauseDepth, p.windows
 	defer func() { p.clauseDepth, p.windows = outerDepth, outerWindows }()
-	p.clauseDepth = p.peek().depth
+	p.clauseDepth = p.depth()
+	earlierFailures := len(p.failures)
 	if first != nil {
 		q.Pos, q.Terms = first.Pos, []Term{{Pos: first.Pos, Query: first}}
 	} else {
@@ -81,6 +82,9 @@ func (p *parser) queryAfter(first *Query) *Query {
 		q.OrderBy = entries(p, p.order, `ASC, DESC, "," or the next clause`)
 	}
 	p.limits(q)
+	if len(p.failures) > earlierFailures && p.atClauseWord() {
+		p.lost = true // the clause may only seem misplaced because of what was skipped
+	}
 	p.refuseLateClause()
 	return q
 }
@@ -129,9 +133,6 @@ func (p *parser) columnNames() []Name {
 
 func (p *parser) bracketedQuery() *Query {
 	p.expect("(")
-	if p.at(")") {
-		p.expected("SELECT")
-	}
 	q := p.query()
 	p.expect(")")
 	return q

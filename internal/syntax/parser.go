@@ -39,6 +39,7 @@ type parser struct {
 type failure struct {
 	reached int
 	err     error
+	puzzled bool // the parser knows only that it expected something else
 }
 
 // parse reads all of text by one rule of the grammar.
@@ -101,6 +102,14 @@ func (p *parser) posOf(t token) diag.Pos {
 // pos is the position of the next token.
 func (p *parser) pos() diag.Pos { return p.posOf(p.peek()) }
 
+// depth counts the brackets that are open before the next token.
+func (p *parser) depth() int32 {
+	if p.at(")") || p.at("]") {
+		return p.peek().depth + 1
+	}
+	return p.peek().depth
+}
+
 // at reports whether these keywords or symbols come next.
 func (p *parser) at(keys ...string) bool {
 	for i, key := range keys {
@@ -151,7 +160,7 @@ func (p *parser) failAt(pos diag.Pos, format string, args ...any) {
 	if p.lost {
 		return
 	}
-	p.failures = append(p.failures, failure{p.next, diag.Errorf(pos, format, args...)})
+	p.failures = append(p.failures, failure{reached: p.next, err: diag.Errorf(pos, format, args...)})
 	p.lost, p.gaveUp = true, len(p.failures) >= MaxErrors
 }
 
@@ -160,6 +169,7 @@ func (p *parser) fail(format string, args ...any) { p.failAt(p.pos(), format, ar
 func (p *parser) expected(what string) {
 	if !p.lost {
 		p.fail("expected %s, found %s%s", what, p.peek(), p.hint())
+		p.failures[len(p.failures)-1].puzzled = true
 	}
 }
 
@@ -198,13 +208,13 @@ func (p *parser) descend() {
 func (p *parser) ascend() { p.nesting-- }
 
 // resume finds a lost parser's place again: the next token within depth brackets at
-// which boundary holds. If those brackets or the text end first, the parser stays lost.
+// which boundary holds. If those brackets or the statement end first, the parser stays lost.
 func (p *parser) resume(depth int32, boundary func() bool) {
 	if !p.lost || p.gaveUp {
 		return
 	}
 	p.lost = false
-	for t := p.peek(); t.kind != endToken && t.depth >= depth; t = p.peek() {
+	for t := p.peek(); t.kind != endToken && t.key != ";" && t.depth >= depth; t = p.peek() {
 		if t.depth == depth && boundary() {
 			return
 		}
@@ -219,7 +229,7 @@ func list[T any](p *parser, entry func() T) []T {
 		return nil
 	}
 	var entries []T
-	depth := p.peek().depth
+	depth := p.depth()
 	for {
 		entries = append(entries, entry())
 		p.resume(depth, func() bool { return p.at(",") || depth == p.clauseDepth && p.atClause() })

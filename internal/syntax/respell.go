@@ -9,8 +9,8 @@ import (
 
 const (
 	// respellReach is how far before a failure its cause may lie: in "FORM t", FORM
-	// passes for an alias, and in "DISTICT a b" two tokens pass.
-	respellReach = 2
+	// passes for an alias, and in "WHER (a > 1)" the bracket passes for its columns.
+	respellReach = 3
 	// respellBudget bounds the tokens read in all attempts together.
 	respellBudget = 1 << 20
 )
@@ -22,7 +22,7 @@ const (
 func respell(attempt func() *parser, errs *diag.List) *parser {
 	r := respeller{attempt: attempt, best: attempt(), budget: respellBudget, errs: errs}
 	for i := 0; i < len(r.best.failures) && errs.Len() < MaxErrors; {
-		if !r.mend(i) {
+		if !r.best.failures[i].puzzled || !r.mend(i) {
 			i++
 		}
 	}
@@ -47,8 +47,8 @@ func (r *respeller) mend(index int) bool {
 				break
 			}
 			word.key = keyword
-			if p := r.attempt(); len(p.failures) <= index || p.failures[index].reached > reached+1 {
-				r.errs.Addf(p.posOf(written), misspelt, written, strings.ToUpper(keyword))
+			if p := r.attempt(); p.getsPast(reached, index) {
+				r.errs.Addf(p.posOf(written), "%s is not a keyword; did you mean %s?", written, strings.ToUpper(keyword))
 				r.best = p
 				return true
 			}
@@ -58,7 +58,15 @@ func (r *respeller) mend(index int) bool {
 	return false
 }
 
-const misspelt = "%s is not a keyword; did you mean %s?"
+// getsPast reports whether the failure with this index is gone, or lies clearly beyond
+// a token. Gaining one token could be chance, unless another misspelling is in the way.
+func (p *parser) getsPast(reached, index int) bool {
+	if index >= len(p.failures) {
+		return true
+	}
+	now := p.failures[index].reached
+	return now > reached+1 || now == reached+1 && len(lookalikes(p.tokens[now], keywords)) > 0
+}
 
 // lookalikes lists the known words that t may be a misspelling of, the closest first.
 func lookalikes(t token, known []string) []string {
