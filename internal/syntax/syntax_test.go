@@ -153,7 +153,7 @@ func TestLimits(t *testing.T) {
 		"shared window":   {nested("f() OVER w,", "1", "", 5000) + " WINDOW w AS (ORDER BY " + nested("a,", "a)", "", 5000), "too large"},
 		"many windows":    {nested("f() OVER x,", "1", "", 20000) + " WINDOW " + windows.String() + "w AS ()", `no window "x"`},
 		"many mistakes":   {nested("a b c,", "1", "", 100000), `expected "," or FROM`},
-		"many misspelt":   {nested("a adn b,", "1", "", 100000), "did you mean AND?"},
+		"many misspelt":   {nested("a annd b,", "1", "", 100000), "did you mean AND?"},
 		"flat conditions": {nested("a=1 AND b=2 OR ", "c", "", 50000), ""},
 		"flat IN":         {"a IN (" + nested("1,", "1)", "", 400000), ""},
 		"flat unions":     {nested("", "1", " UNION ALL SELECT 1", 50000), ""},
