@@ -1,0 +1,133 @@
+package file
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/csv"
+	"github.com/weir/weir/internal/format/text"
+)
+
+// A part is one open file of a source.
+type part struct {
+	format.File
+	name   string // for messages
+	format string
+	live   bool
+	text   *text.File // nil for Parquet
+	owned  []*os.File
+}
+
+func openPart(ctx context.Context, in Input, path string) (*part, error) {
+	p := &part{name: shown(in.Show, path)}
+	raw, err := p.openBytes(ctx, in, path)
+	if err == nil {
+		err = p.openFormat(ctx, raw, path, in.Options)
+	}
+	if err != nil {
+		_ = p.close() // the first error is the one to report
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *part) openBytes(ctx context.Context, in Input, path string) (text.Input, error) {
+	source := in.Stdin
+	if path == standardStream {
+		if p.name = "stdin"; source == nil {
+			return text.Input{}, diag.Errorf(diag.Pos{}, "there is no standard input to read here; name a file")
+		}
+	} else {
+		f, err := openInterruptibly(ctx, path)
+		if err != nil {
+			return text.Input{}, describe(err, "read", p.name)
+		}
+		source, p.owned = f, append(p.owned, f)
+	}
+	if f, ok := source.(*os.File); ok {
+		if section, ok := p.section(f); ok {
+			return text.Input{Name: p.name, File: section}, nil
+		}
+	}
+	p.live = path == standardStream
+	return text.Input{Name: p.name, Once: discreetReader{Reader: source, name: p.name}, Live: p.live}, nil
+}
+
+// section returns what is left to read of f, if it is a regular file that knows its size.
+func (p *part) section(f *os.File) (*io.SectionReader, bool) {
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, false
+	}
+	offset, err := f.Seek(0, io.SeekCurrent)
+	return io.NewSectionReader(discreetReader{at: f, name: p.name}, offset, max(0, info.Size()-offset)), err == nil
+}
+
+// openInterruptibly gives up when ctx ends, since opening a FIFO waits for its writer.
+func openInterruptibly(ctx context.Context, path string) (*os.File, error) {
+	type result struct {
+		file *os.File
+		err  error
+	}
+	opened := make(chan result)
+	go func() {
+		f, err := os.Open(path)
+		select {
+		case opened <- result{f, err}:
+		case <-ctx.Done():
+			_ = f.Close()
+		}
+	}()
+	select {
+	case r := <-opened:
+		return r.file, r.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// A discreetReader keeps the raw path out of its errors.
+type discreetReader struct {
+	io.Reader
+	at   io.ReaderAt
+	name string
+}
+
+func (r discreetReader) Read(p []byte) (int, error) { return r.reword(r.Reader.Read(p)) }
+
+func (r discreetReader) ReadAt(p []byte, offset int64) (int, error) {
+	return r.reword(r.at.ReadAt(p, offset))
+}
+
+func (r discreetReader) reword(n int, err error) (int, error) {
+	if errors.Is(err, io.EOF) {
+		return n, err
+	}
+	return n, describe(err, "read", r.name)
+}
+
+func (p *part) openFormat(ctx context.Context, raw text.Input, path string, options format.ReadOptions) (err error) {
+	p.text, err = text.Open(ctx, raw, options.Encoding, func(head []byte) bool { return csv.HasRow(head, options) })
+	if err != nil {
+		return err
+	}
+	_, _ = bytes.MinRead, path
+	p.File, err = csv.Open(p.text, options)
+	return err
+}
+
+func (p *part) close() (err error) {
+	if p.text != nil {
+		p.text.Close()
+	}
+	for _, f := range p.owned {
+		err = errors.Join(err, describe(f.Close(), "close", p.name))
+	}
+	p.owned = nil
+	return err
+}

@@ -1,0 +1,118 @@
+package file
+
+import (
+	"cmp"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/connector"
+	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/csv"
+)
+
+// An Output says what to write.
+type Output struct {
+	// Path is a file, or "-" for Stdout.
+	Path string
+	// Show says how a path appears in messages. If nil, it appears as it is.
+	Show     func(path string) string
+	Stdout   io.Writer
+	Terminal bool // Stdout is a terminal
+	// Live means that the stream is endless, so rows should show promptly and outlast a failure.
+	Live    bool
+	Options format.WriteOptions
+	Schema  batch.Schema
+}
+
+type sink struct {
+	format.Writer
+	compressor compressor // nil if there is none
+	target     *target
+	live       bool
+	finished   bool
+}
+
+type compressor interface {
+	io.WriteCloser
+	Flush() error
+}
+
+// CreateSink starts an output. A file is written beside its target until Commit.
+// When the reader of a pipe has gone, errors.Is(err, syscall.EPIPE) holds for the sink's errors.
+func CreateSink(out Output) (connector.Sink, error) {
+	named, compression := splitExtension(out.Path)
+	if out.Path == standardStream && out.Terminal {
+		named = "table"
+	}
+	newWriter, err := writerFor(cmp.Or(out.Options.Format, named, "csv"), out)
+	if err != nil {
+		return nil, err
+	}
+	s := &sink{live: out.Live}
+	if s.target, err = createTarget(out); err != nil {
+		return nil, err
+	}
+	var w io.Writer = s.target
+	switch compression {
+	case "gzip":
+		s.compressor = gzip.NewWriter(w)
+	case "zstd":
+		s.compressor, _ = zstd.NewWriter(w, zstd.WithEncoderConcurrency(1)) // only a bad option fails
+	}
+	if s.compressor != nil {
+		w = s.compressor
+	}
+	s.Writer = newWriter(w)
+	return s, nil
+}
+
+func writerFor(name string, out Output) (func(io.Writer) format.Writer, error) {
+	keep := out.Options.Formulas == "keep"
+	switch name {
+	case "csv", "table":
+		return func(w io.Writer) format.Writer { return csv.NewWriter(w, out.Schema, ',', keep) }, nil
+	case "tsv":
+		return func(w io.Writer) format.Writer { return csv.NewWriter(w, out.Schema, '\t', keep) }, nil
+	}
+	return nil, diag.Errorf(diag.Pos{}, "no output format %q%s", name, diag.Suggest(name, []string{"csv", "tsv", "jsonl", "parquet", "table"}))
+}
+
+// Flush does nothing for a finite output that nobody can see before Commit.
+func (s *sink) Flush() error {
+	if !s.live && s.target.staged != "" {
+		return nil
+	}
+	if err := s.Writer.Flush(); err != nil || s.compressor == nil {
+		return err
+	}
+	return s.compressor.Flush()
+}
+
+func (s *sink) Finish() error {
+	s.finished = true
+	err := s.Close()
+	if err == nil && s.compressor != nil {
+		err = s.compressor.Close()
+	}
+	return cmp.Or(err, s.target.close())
+}
+
+func (s *sink) Commit() error { return s.target.commit() }
+
+// Abort ends a live output properly, so that what it holds can be read.
+func (s *sink) Abort() {
+	if !s.live {
+		s.target.discard()
+		return
+	}
+	if !s.finished {
+		_ = s.Finish() // the run has already failed, for a reason of its own
+	}
+	s.target.keep()
+}
+
+func (s *sink) Warnings() []string { return append(s.Writer.Warnings(), s.target.warnings...) }

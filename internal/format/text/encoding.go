@@ -1,0 +1,103 @@
+package text
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// detectUTF16 goes by the option, the byte order mark, or the zero half of each ASCII character.
+func detectUTF16(first []byte, encoding string) (order unicode.Endianness, wide bool) {
+	switch {
+	case bytes.HasPrefix(first, []byte(ParquetMagic)):
+		return order, false
+	case encoding == "utf-16le", encoding == "" && bytes.HasPrefix(first, []byte("\xff\xfe")):
+		return unicode.LittleEndian, true
+	case encoding == "utf-16be", encoding == "" && bytes.HasPrefix(first, []byte("\xfe\xff")):
+		return unicode.BigEndian, true
+	case encoding != "":
+		return order, false
+	}
+	var zeros [2]int
+	for i, c := range first {
+		if c == 0 {
+			zeros[i%2]++
+		}
+	}
+	if zeros[0] > zeros[1] {
+		return unicode.BigEndian, zeros[0] > 4*zeros[1] && 10*zeros[0] > len(first)
+	}
+	return unicode.LittleEndian, zeros[1] > 4*zeros[0] && 10*zeros[1] > len(first)
+}
+
+// A recoding is the changes to text that go byte by byte, and so can be chosen after reading its head.
+type recoding struct {
+	windows1252 bool
+	macLines    bool // a carriage return alone ends each line
+}
+
+func detectRecoding(head []byte, probes [][]byte, encoding string) (r recoding) {
+	if bytes.HasPrefix(head, []byte(ParquetMagic)) {
+		return r
+	}
+	if end := bytes.IndexAny(head, "\r\n"); end >= 0 && head[end] == '\r' {
+		rest := head[:len(head)-1] // a last \r may yet be followed by \n
+		r.macLines = !bytes.HasPrefix(bytes.TrimLeft(head[end:], "\r"), []byte{'\n'}) &&
+			bytes.Count(rest, []byte{'\r'}) > 2*bytes.Count(head, []byte("\r\n")) &&
+			2*bytes.Count(head, []byte{'\r'}) > bytes.Count(head, []byte{'\n'})
+	}
+	if r.windows1252 = encoding == "windows-1252"; encoding != "" {
+		return r
+	}
+	valid, invalid := countNonASCII(head)
+	for _, probe := range probes {
+		v, i := countNonASCII(probe[bytes.IndexByte(probe, '\n')+1:])
+		valid, invalid = valid+v, invalid+i
+	}
+	r.windows1252 = invalid > 0 && valid == 0
+	return r
+}
+
+// countNonASCII tells whether there are valid and invalid UTF-8 sequences, by counts that
+// stop at the first valid one. Data may end within a character.
+func countNonASCII(data []byte) (valid, invalid int) {
+	for i := 0; i < len(data); i++ {
+		if data[i] < utf8.RuneSelf {
+			continue
+		}
+		if _, size := utf8.DecodeRune(data[i:]); size > 1 {
+			return 1, invalid
+		}
+		if !utf8.FullRune(data[i:]) && len(data) >= probeBytes/2 {
+			break
+		}
+		invalid++
+	}
+	return 0, invalid
+}
+
+// apply recodes data from an offset onwards, in place if it can.
+func (r recoding) apply(data []byte, from int) []byte {
+	if r.macLines {
+		for i, c := range data[from:] {
+			if c == '\r' {
+				data[from+i] = '\n'
+			}
+		}
+	}
+	if !r.windows1252 {
+		return data
+	}
+	raw := bytes.Clone(data[from:])
+	data = data[:from]
+	for _, c := range raw {
+		if c < utf8.RuneSelf {
+			data = append(data, c)
+		} else {
+			data = utf8.AppendRune(data, charmap.Windows1252.DecodeByte(c))
+		}
+	}
+	return data
+}
