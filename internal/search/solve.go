@@ -1,13 +1,16 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/search/exact"
 	"github.com/weir/weir/internal/search/model"
 )
 
@@ -78,7 +81,11 @@ func Solve(ctx context.Context, p *Problem, c Config) (Result, error) {
 	}
 	switch c.Algorithm {
 	case "", algorithmExact:
-		return newResult(solveExhaustively(ctx, m)), nil
+		found, err := exact.Solve(ctx, m, cmp.Or(c.Workers, runtime.GOMAXPROCS(0)))
+		if err != nil {
+			return Result{}, &InputError{Message: err.Error()}
+		}
+		return newResult(found), nil
 	case algorithmExhaustive:
 		return newResult(solveExhaustively(ctx, m)), nil
 	}

@@ -1,0 +1,252 @@
+package exact
+
+import (
+	"cmp"
+	"slices"
+)
+
+// traceWeight is the least weight in a blend that is more than rounding.
+const traceWeight = 1e-6
+
+// A brancher chooses how to split nodes. It proposes the splits that cut through a node's
+// blend, ranks them by what similar ones gained before, and tries the most promising.
+type brancher struct {
+	*solver
+	byQuestion map[question]*history
+	byKind     [splitKinds]history
+
+	parent       *node
+	unit         float64 // a typical cost
+	proposals    []split
+	targetWeight []float64
+}
+
+// A history sums, for each side, the bound gained and the weight moved.
+type history struct{ gained, moved [2]float64 }
+
+// branch returns the tightened sides of the best of up to trials splits.
+// A side is nil if it holds no better plan.
+func (b *brancher) branch(n *node, trials int) (sides [2]*node) {
+	b.propose(n)
+	best := -1.0
+	for i := range b.proposals[:min(trials, len(b.proposals))] {
+		s := &b.proposals[i]
+		if known := b.history(s).moved[0] >= 1; i > 0 && (b.cancelled() || known && s.score < best) {
+			continue
+		}
+		tried, score := b.try(s)
+		if tried[0] == nil || tried[1] == nil || s.score == infinity() {
+			return tried
+		}
+		if score > best {
+			best, sides = score, tried
+		}
+	}
+	return sides
+}
+
+func (b *brancher) try(s *split) (sides [2]*node, score float64) {
+	score = 1
+	for side := range sides {
+		n, reached := b.apply(s, side, b.parent), 0.0
+		if b.tighten(n) {
+			sides[side], reached = n, n.bound
+		} else {
+			reached = b.cutoff()
+		}
+		gain := max(0, min((reached-b.parent.bound)/b.unit, 0.05))
+		score *= max(gain, 1e-6)
+		for _, h := range []*history{b.history(s), &b.byKind[s.kind]} {
+			h.gained[side] += gain
+			h.moved[side] += s.moved[side]
+		}
+	}
+	return sides, score
+}
+
+func (b *brancher) history(s *split) *history {
+	q := s.question
+	if q.kind != onTarget {
+		q.value = 0
+	}
+	h := b.byQuestion[q]
+	if h == nil {
+		h = &history{}
+		b.byQuestion[q] = h
+	}
+	return h
+}
+
+// propose lists splits of n, the best first. It lists none only if n is settled.
+func (b *brancher) propose(n *node) {
+	if b.byQuestion == nil {
+		b.byQuestion, b.targetWeight = map[question]*history{}, make([]float64, len(b.Targets))
+	}
+	if b.parent, b.proposals, b.unit = n, b.proposals[:0], n.bound; b.unit == 0 {
+		b.unit = b.cutoff()
+	}
+	heaviest := slices.MaxFunc(n.blend, func(x, y ingredient) int { return cmp.Compare(x.weight, y.weight) })
+	for v, option := range heaviest.plan {
+		if slices.ContainsFunc(n.blend, func(p ingredient) bool { return p.weight > traceWeight && p.plan[v] != option }) {
+			b.proposeForOperator(int32(v), option)
+		}
+	}
+	for k := range n.intervals {
+		b.proposeForCeiling(int32(k))
+	}
+	if len(b.proposals) == 0 {
+		b.proposeAnything(heaviest.draft)
+	}
+	slices.SortStableFunc(b.proposals, func(x, y split) int { return cmp.Compare(y.score, x.score) })
+	b.work += int64(20 * len(b.proposals) * len(n.blend))
+}
+
+// proposeForOperator proposes splits for an operator on which the blend disagrees.
+func (b *brancher) proposeForOperator(v, favorite int32) {
+	clear(b.targetWeight)
+	parallelism, before := 0.0, len(b.proposals)
+	for _, part := range b.parent.blend {
+		option := &b.Options[part.plan[v]]
+		b.targetWeight[option.Target] += part.weight
+		parallelism += part.weight * float64(option.Parallelism)
+	}
+	first, second := b.takeHeaviestTarget(), b.takeHeaviestTarget()
+	if second != none {
+		b.proposeIfDivisive(split{question: question{nearerTo, v, first}, other: second})
+		b.proposeIfDivisive(split{question: question{onTarget, v, first}})
+	}
+	b.proposeIfDivisive(split{question: question{endsOption, v, 0}})
+	b.proposeIfDivisive(split{question: question{narrowerThan, v, 0}, threshold: parallelism})
+	b.proposeIfDivisive(split{question: question{sameVariant, v, favorite}})
+	sameCover := func(p ingredient) bool {
+		return p.weight <= traceWeight || b.choices[p.plan[v]].cover == b.choices[favorite].cover
+	}
+	if len(b.proposals) == before && b.choices[favorite].last == v && all(b.parent.blend, sameCover) {
+		b.proposeIfDivisive(split{question: question{isOption, v, favorite}})
+	}
+}
+
+func all[T any](values []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(values, func(value T) bool { return !holds(value) })
+}
+
+func (b *brancher) takeHeaviestTarget() int32 {
+	heaviest := slices.Max(b.targetWeight)
+	if heaviest <= traceWeight {
+		return none
+	}
+	target := slices.Index(b.targetWeight, heaviest)
+	b.targetWeight[target] = 0
+	return int32(target)
+}
+
+func (b *brancher) proposeIfDivisive(s split) {
+	for _, part := range b.parent.blend {
+		if part.weight > 0 {
+			s.moved[1-b.side(&s, part.plan[s.subject])] += part.weight
+		}
+	}
+	if s.moved[0] > traceWeight && s.moved[1] > traceWeight {
+		s.score = b.predict(&s)
+		b.proposals = append(b.proposals, s)
+	}
+}
+
+// proposeForCeiling proposes a split if the blend pays for less than its drafts' peaks,
+// as it does when they peak in different rows.
+func (b *brancher) proposeForCeiling(k int32) {
+	span := b.parent.intervals[k]
+	level, unpaid := max(b.parent.levels[k], span.low), 0.0
+	for _, part := range b.parent.blend {
+		unpaid += part.weight * max(0, min(part.peaks[k], span.high)-level)
+	}
+	s := split{question: question{ceilingBelow, k, 0}, threshold: level + unpaid/2}
+	if k == latencyCeiling {
+		s.threshold = level + unpaid/4
+	}
+	if unpaid <= 1e-4*level || s.threshold <= span.low || s.threshold >= span.high {
+		return
+	}
+	moved := unpaid / (level + unpaid)
+	s.moved = [2]float64{moved, moved}
+	// A narrow interval for utilization sharpens every peak row and every capacity at once.
+	if s.score = b.predict(&s); k == utilizationCeiling && moved > 0.02 {
+		s.score = infinity()
+	}
+	b.proposals = append(b.proposals, s)
+}
+
+// predict multiplies the gains expected on the two sides.
+func (b *brancher) predict(s *split) float64 {
+	own, kind, score := b.history(s), &b.byKind[s.kind], 1.0
+	for side, moved := range s.moved {
+		typical := (kind.gained[side] + 1e-3) / (kind.moved[side] + 0.1)
+		rate := (own.gained[side] + 0.05*typical) / (own.moved[side] + 0.05)
+		score *= max(rate*moved, 1e-6)
+	}
+	return score
+}
+
+// proposeAnything is for a blend that gives no hint: one draft that the bound undercharges,
+// or prices that have not converged. It splits the likeliest operator that still has a
+// choice. If none has, the node is a single plan, which it offers.
+func (b *brancher) proposeAnything(d *draft) {
+	b.enter(b.parent)
+	for _, v := range b.suspects(d) {
+		if s, ok := b.anySplit(v, d.plan[v]); ok {
+			b.proposals = append(b.proposals, s)
+			return
+		}
+	}
+	plan := b.newDraft().plan
+	for _, i := range b.parent.options {
+		b.Choose(plan, i)
+	}
+	if !slices.Contains(plan, none) {
+		b.offer(plan)
+	}
+}
+
+// suspects lists every operator, beginning with the readers that a draft does not pay for in full.
+func (b *brancher) suspects(d *draft) []int32 {
+	var operators []int32
+	for _, m := range d.mismatches {
+		operators = append(operators, b.Edges[b.inlets[m.read].edge].Reader)
+	}
+	for e, r := range d.served {
+		if r == none {
+			continue
+		}
+		edge, in := b.Edges[e], &b.inlets[r]
+		if b.portion[r] > 0 && b.portion[r] < in.share && in.target != b.choices[d.plan[edge.Producer]].target {
+			operators = append(operators, edge.Reader)
+		}
+	}
+	for v := range b.Operators {
+		operators = append(operators, int32(v))
+	}
+	return operators
+}
+
+// anySplit separates an operator's options, by how they differ from a favorite if it is one of them.
+func (b *brancher) anySplit(v, favorite int32) (split, bool) {
+	var options []int32
+	for _, i := range b.parent.options {
+		if b.covers(i, v) {
+			options = append(options, i)
+		}
+	}
+	if len(options) < 2 {
+		return split{}, false
+	}
+	if !b.optionLive[favorite] {
+		favorite = options[0]
+	}
+	for _, q := range []question{{onTarget, v, b.choices[favorite].target}, {sameVariant, v, favorite}} {
+		s := split{question: q, moved: [2]float64{1, 1}}
+		if slices.ContainsFunc(options, func(i int32) bool { return b.side(&s, i) == 1 }) {
+			return s, true
+		}
+	}
+	return split{question: question{isOption, v, favorite}, moved: [2]float64{1, 1}}, true
+}

@@ -1,0 +1,159 @@
+package exact
+
+import (
+	"encoding/binary"
+
+	"github.com/weir/weir/internal/search/model"
+)
+
+// maxPathSteps bounds the memory of path rows. Past it, new paths go unpriced.
+const maxPathSteps = 4 << 20
+
+// A ledger holds the price of every row. Rows are numbered in three runs:
+//
+//   - those of the [formulation];
+//   - a copy row for each inlet: a reader uses the inlet exactly when its producer serves
+//     it. These are equations, so their prices may be negative. The forest itself
+//     enforces them for each producer's first edge;
+//   - a path row for each path that has been found too slow.
+//
+// A row's excess is its sum less its base, and a price is a cost for each unit of excess.
+type ledger struct {
+	*scope
+	price    []float64
+	priced   []int32 // includes every row whose price is not 0
+	isPriced []bool
+	bases    []float64 // of the formulation's rows, for the current node
+
+	copyRows, pathRows int32 // where those runs begin
+	paths              []path
+	pathIndex          map[string]int32
+	pathSteps          int
+	keyBuffer          []byte
+}
+
+// A path is a row that holds a sum of latencies and delays under a deadline,
+// or else under the latency ceiling.
+type path struct {
+	steps    []int32 // indices into a [usage]
+	deadline float64
+}
+
+func newLedger(s *scope) *ledger {
+	n := len(s.rows) + len(s.inlets)
+	return &ledger{
+		scope:    s,
+		price:    make([]float64, n, n+32),
+		isPriced: make([]bool, n, n+32),
+		bases:    make([]float64, len(s.rows)),
+		copyRows: int32(len(s.rows)),
+		pathRows: int32(n),
+	}
+}
+
+func (l *ledger) isCopy(row int32) bool { return row >= l.copyRows && row < l.pathRows }
+
+func (l *ledger) set(row int32, value float64) {
+	l.price[row] = value
+	if !l.isPriced[row] {
+		l.isPriced[row], l.priced = true, append(l.priced, row)
+	}
+}
+
+// open takes the prices and bases of the current node.
+func (l *ledger) open() {
+	for _, row := range l.priced {
+		l.price[row], l.isPriced[row] = 0, false
+	}
+	l.priced = l.priced[:0]
+	for _, p := range l.node.prices {
+		if !l.isCopy(p.row) || l.inletLive[p.row-l.copyRows] {
+			l.set(p.row, p.value)
+		}
+	}
+	// A peak row keeps a base of 0: its sum counts only what lies above the interval's
+	// low end. That is a tighter row, since a blend cannot offset it with lesser loads.
+	for r, row := range l.rows[:l.peak] {
+		if l.bases[r] = row.limit; row.ceiling != none {
+			l.bases[r] = l.node.intervals[row.ceiling].low
+		}
+	}
+	for k, c := range l.ceilings {
+		l.bases[l.totalRow(model.Money)] -= c.money * l.node.intervals[k].low
+	}
+}
+
+// snapshot returns the prices that are not 0.
+func (l *ledger) snapshot() []price {
+	prices := make([]price, 0, len(l.priced))
+	for _, row := range l.priced {
+		if value := l.price[row]; value != 0 {
+			prices = append(prices, price{row, value})
+		}
+	}
+	return prices
+}
+
+// ceilingOf returns the ceiling that a row lies under, or none.
+func (l *ledger) ceilingOf(row int32) int32 {
+	switch {
+	case row < l.copyRows:
+		return l.rows[row].ceiling
+	case row >= l.pathRows && l.paths[row-l.pathRows].deadline == unlimited:
+		return latencyCeiling
+	default:
+		return none
+	}
+}
+
+// base returns the row's limit, or the low end of its ceiling's interval.
+func (l *ledger) base(row int32) float64 {
+	switch {
+	case row < l.copyRows:
+		return l.bases[row]
+	case row < l.pathRows:
+		return 0
+	case l.paths[row-l.pathRows].deadline == unlimited:
+		return l.node.intervals[latencyCeiling].low
+	default:
+		return l.paths[row-l.pathRows].deadline
+	}
+}
+
+// excess evaluates any row but a copy row.
+func (l *ledger) excess(row int32, u usage) float64 {
+	if row < l.copyRows {
+		return u[row]
+	}
+	sum := 0.0
+	for _, step := range l.paths[row-l.pathRows].steps {
+		sum += u[step]
+	}
+	return sum - l.base(row)
+}
+
+// pathRow finds or adds the row of a path. It returns none if there is no room.
+func (l *ledger) pathRow(steps []int32, deadline float64) int32 {
+	key := l.keyBuffer[:0]
+	for _, step := range steps {
+		key = binary.LittleEndian.AppendUint32(key, uint32(step))
+	}
+	if deadline < unlimited {
+		key = append(key, 0)
+	}
+	l.keyBuffer = key
+	if row, ok := l.pathIndex[string(key)]; ok {
+		return row
+	}
+	if l.pathSteps > maxPathSteps {
+		return none
+	}
+	if l.pathIndex == nil {
+		l.pathIndex = map[string]int32{}
+	}
+	row := int32(len(l.price))
+	l.pathIndex[string(key)], l.pathSteps = row, l.pathSteps+len(steps)
+	l.paths = append(l.paths, path{append([]int32(nil), steps...), deadline})
+	l.price, l.isPriced = append(l.price, 0), append(l.isPriced, false)
+	return row
+}

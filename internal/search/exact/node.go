@@ -1,0 +1,142 @@
+package exact
+
+import (
+	"iter"
+	"math/bits"
+	"slices"
+)
+
+// A node is a part of the search space: the plans that use only its options and
+// arcs, and whose peaks lie in its intervals.
+type node struct {
+	options   []int32    // in the order of their last operators
+	arcs      []uint64   // see [wire]; those from an outlet that no option has mean nothing
+	intervals []interval // by ceiling
+	bound     float64    // no plan here costs less, unless it cannot beat the incumbent anyway
+	depth     int
+
+	// What the last ascent ended with. Children share these slices, so they are
+	// replaced and never changed.
+	prices []price
+	blend  []ingredient // the relaxation's fractional solution, then spare drafts of weight 0
+	levels []float64    // by ceiling: its value in that solution
+	radius float64      // see [master.radius]; 0 if there is none yet
+}
+
+type interval struct{ low, high float64 }
+
+func (i interval) width() float64 { return i.high - i.low }
+
+type price struct {
+	row   int32
+	value float64
+}
+
+type ingredient struct {
+	*draft
+	weight float64
+}
+
+// root returns the node of all plans.
+func (sp *space) root() *node {
+	n := &node{options: slices.Clone(sp.useful), arcs: make([]uint64, sp.arcWords)}
+	for _, c := range sp.ceilings {
+		span := interval{0, c.limit}
+		if c.weight == 0 && c.money == 0 {
+			span.low = span.high // it is free, so it may as well be at its highest
+		}
+		n.intervals = append(n.intervals, span)
+	}
+	connected := make([]bool, len(sp.outlets))
+	for _, i := range n.options {
+		if c := &sp.choices[i]; !connected[c.outlet] {
+			connected[c.outlet] = true
+			for _, edge := range sp.Operators[c.last].Out {
+				sp.connect(n, edge, c.outlet)
+			}
+		}
+	}
+	return n
+}
+
+// connect adds the arcs from an outlet that agree on the form, have a route, and
+// do not break a limit on the network by themselves.
+func (sp *space) connect(n *node, edge, o int32) {
+	out, w, arcs := &sp.outlets[o], &sp.wires[edge], sp.arcsFrom(n, edge, o)
+	routes, mostLoad := sp.Fabric.From(out.target), sp.networkLimit()
+	for r := w.firstInlet; r < w.endInlet; r++ {
+		in := &sp.inlets[r]
+		if route := &routes[in.target]; in.form == out.form && route.End != none && out.mbPerSec*in.share*route.Hops <= mostLoad {
+			arcs.add(r)
+		}
+	}
+}
+
+// child returns a copy of n that can be narrowed.
+func (n *node) child() *node {
+	c := *n
+	c.options, c.arcs, c.intervals = slices.Clone(n.options), slices.Clone(n.arcs), slices.Clone(n.intervals)
+	c.depth++
+	return &c
+}
+
+// bytes estimates the memory that n keeps alive.
+func (n *node) bytes() int {
+	total := 200 + 4*cap(n.options) + 8*len(n.arcs) + 24*len(n.intervals) + 16*len(n.prices)
+	for _, part := range n.blend {
+		total += 140 + 4*(len(part.plan)+len(part.served)) + 8*(len(part.peaks)+len(part.mismatches))
+	}
+	return total
+}
+
+// An inletSet is the far ends of the arcs from one outlet along one edge.
+type inletSet struct {
+	words []uint64
+	first int32
+}
+
+func (sp *space) arcsFrom(n *node, edge, outlet int32) inletSet {
+	w := &sp.wires[edge]
+	start := w.offset + (outlet-w.firstOutlet)*w.words
+	return inletSet{n.arcs[start : start+w.words], w.firstInlet}
+}
+
+func (s inletSet) locate(inlet int32) (word *uint64, bit uint64) {
+	i := uint32(inlet - s.first)
+	return &s.words[i/64], 1 << (i % 64)
+}
+
+func (s inletSet) add(inlet int32) {
+	word, bit := s.locate(inlet)
+	*word |= bit
+}
+
+func (s inletSet) remove(inlet int32) {
+	word, bit := s.locate(inlet)
+	*word &^= bit
+}
+
+func (s inletSet) has(inlet int32) bool {
+	word, bit := s.locate(inlet)
+	return *word&bit != 0
+}
+
+func (s inletSet) count() (n int) {
+	for _, word := range s.words {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+// all yields the inlets in order. The loop's body may remove them.
+func (s inletSet) all() iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for i, word := range s.words {
+			for base := s.first + int32(64*i); word != 0; word &= word - 1 {
+				if !yield(base + int32(bits.TrailingZeros64(word))) {
+					return
+				}
+			}
+		}
+	}
+}
