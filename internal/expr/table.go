@@ -1,0 +1,191 @@
+package expr
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/syntax"
+)
+
+// A function is an operator, a scalar function or an aggregate. To add one, add an
+// entry to the list for its topic: binding, messages and the manual all follow from it.
+type function struct {
+	names     []string // the first, and then its synonyms
+	topic     string
+	doc       string
+	overloads []overload
+}
+
+// define describes a function by its names, which spaces separate, and one line of manual.
+func define(names, doc string, overloads ...overload) *function {
+	return &function{names: strings.Fields(names), doc: doc, overloads: overloads}
+}
+
+func (f *function) isAggregate() bool { return f.overloads[0].summarize != nil }
+
+// An overload is what a function does with one list of types. It has either bind or
+// summarize, which get arguments already converted to params.
+type overload struct {
+	params    []batch.Type
+	variadic  bool // the last parameter may repeat
+	result    batch.Type
+	bind      func(at site, args []*Expr) (*Expr, error)
+	summarize func(at site, args []*Expr) summaryPlan
+}
+
+func takes(params ...batch.Type) []batch.Type { return params }
+
+func (o overload) param(i int) batch.Type { return o.params[min(i, len(o.params)-1)] }
+
+func (o overload) cost(args []*Expr) (total int, ok bool) {
+	if len(args) < len(o.params) || len(args) > len(o.params) && !o.variadic {
+		return 0, false
+	}
+	for i, arg := range args {
+		cost, ok := coercionCost(arg, o.param(i))
+		if !ok {
+			return 0, false
+		}
+		total += cost
+	}
+	return total, true
+}
+
+// spell gives the overload's parameters in brackets.
+func (o overload) spell() string {
+	names := make([]string, len(o.params))
+	for i, t := range o.params {
+		names[i] = patternName(t)
+	}
+	if o.variadic {
+		names = append(names, "…")
+	}
+	return "(" + strings.Join(names, ", ") + ")"
+}
+
+func patternName(t batch.Type) string {
+	switch {
+	case t.Equal(anything):
+		return "any"
+	case isPattern(t):
+		return t.Kind.String()
+	}
+	return t.String()
+}
+
+const operatorTopic = "Operators"
+
+// table holds every function. It is filled on first use.
+var table struct {
+	fill sync.Once
+	sync.RWMutex
+	list   []*function
+	byName map[string]*function
+}
+
+func fillTable() {
+	table.byName = map[string]*function{}
+	addFunctions(operatorTopic, operators()...)
+	addFunctions("Numbers", numberFunctions()...)
+	addFunctions("Choices and lists", choiceFunctions()...)
+	addFunctions("Strings", stringFunctions()...)
+	addFunctions("Times", timeFunctions()...)
+	addFunctions("Aggregates", aggregates()...)
+}
+
+func addFunctions(topic string, functions ...*function) {
+	for _, f := range functions {
+		f.topic = topic
+		table.list = append(table.list, f)
+		for _, name := range f.names {
+			table.byName[name] = f
+		}
+	}
+}
+
+// lookup returns the function with this name, or nil.
+func lookup(name string) *function {
+	table.fill.Do(fillTable)
+	table.RLock()
+	defer table.RUnlock()
+	return table.byName[name]
+}
+
+// resolve picks the overload that suits args best, the earliest among equals, and converts them for it.
+func (f *function) resolve(at site, args []*Expr) (best overload, converted []*Expr, err error) {
+	least := math.MaxInt
+	for _, o := range f.overloads {
+		if cost, ok := o.cost(args); ok && cost < least {
+			best, least = o, cost
+		}
+	}
+	if least == math.MaxInt {
+		return best, nil, f.mismatch(at, args)
+	}
+	var mistakes diag.List
+	converted = make([]*Expr, len(args))
+	for i, arg := range args {
+		converted[i], err = pass(arg, best.param(i))
+		mistakes.Add(err)
+	}
+	return best, converted, mistakes.Err()
+}
+
+func (f *function) mismatch(at site, args []*Expr) error {
+	types, names := make([]batch.Type, len(args)), make([]string, len(args))
+	for i, arg := range args {
+		types[i], names[i] = arg.typ, arg.typ.String()
+	}
+	if f.topic == operatorTopic {
+		return diag.Errorf(at.pos, "cannot compute %s%s", at.spell(names), castHint(types...))
+	}
+	forms := make([]string, len(f.overloads))
+	for i, o := range f.overloads {
+		forms[i] = o.spell()
+	}
+	return diag.Errorf(at.pos, "cannot compute %s; it takes %s", at.spell(names), strings.Join(forms, " or "))
+}
+
+func unknownFunction(call *syntax.Expr) error {
+	var names []string
+	for _, doc := range Reference() {
+		names = append(append(names, doc.Name), doc.Synonyms...)
+	}
+	hint := "; docs/functions.md lists them all"
+	if _, near := diag.Closest(call.Text, names); near {
+		hint = diag.Suggest(call.Text, names)
+	}
+	return diag.Errorf(call.Pos, "no function %q%s", call.Text, hint)
+}
+
+// A FunctionDoc is the manual's entry for a function or an aggregate.
+type FunctionDoc struct {
+	Name       string
+	Synonyms   []string
+	Topic      string
+	Signatures []string // such as "(float, integer) → float"
+	Summary    string
+}
+
+// Reference describes every function and aggregate, topic by topic.
+func Reference() []FunctionDoc {
+	table.fill.Do(fillTable)
+	table.RLock()
+	defer table.RUnlock()
+	var docs []FunctionDoc
+	for _, f := range table.list {
+		if f.topic == operatorTopic {
+			continue
+		}
+		doc := FunctionDoc{Name: f.names[0], Synonyms: slices.Clone(f.names[1:]), Topic: f.topic, Summary: f.doc}
+		for _, o := range f.overloads {
+			doc.Signatures = append(doc.Signatures, o.spell()+" → "+patternName(o.result))
+		}
+		docs = append(docs, doc)
+	}
+	return docs
+}
