@@ -11,6 +11,16 @@ import (
 // MaxColumns is the most columns that a file may have, nested ones included.
 const MaxColumns = 20_000
 
+// An EmptyError is the user's mistake of giving an input with nothing in it.
+type EmptyError struct{ error }
+
+// Empty returns an [EmptyError] that says what the file needs.
+func Empty(file, needs string) error {
+	return EmptyError{diag.Errorf(diag.Pos{File: file}, "the input is empty; it needs at least %s", needs)}
+}
+
+func (e EmptyError) Unwrap() error { return e.error }
+
 // A File is one input whose start has been examined. Each sub-package opens its own kind.
 type File interface {
 	// Schema gives the inferred columns. A type is Null where no value was seen.

@@ -2,6 +2,7 @@ package file
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -10,6 +11,8 @@ import (
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/csv"
+	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/format/parquet"
 	"github.com/weir/weir/internal/format/text"
 )
 
@@ -20,7 +23,9 @@ type part struct {
 	format string
 	live   bool
 	text   *text.File // nil for Parquet
-	owned  []*os.File
+
+	owned    []*os.File
+	leftover string // a temporary file to remove
 }
 
 func openPart(ctx context.Context, in Input, path string) (*part, error) {
@@ -112,12 +117,84 @@ func (r discreetReader) reword(n int, err error) (int, error) {
 }
 
 func (p *part) openFormat(ctx context.Context, raw text.Input, path string, options format.ReadOptions) (err error) {
-	p.text, err = text.Open(ctx, raw, options.Encoding, func(head []byte) bool { return csv.HasRow(head, options) })
+	if raw.File != nil && cmp.Or(options.Format, "parquet") == "parquet" && isPlainParquet(raw.File) {
+		p.format = "parquet"
+		p.File, err = parquet.Open(p.name, raw.File, options)
+		return err
+	}
+	named, _ := splitExtension(path)
+	p.text, err = text.Open(ctx, raw, options.Encoding, func(head []byte) bool {
+		switch detectFormat(head, options.Format, named) {
+		case "parquet":
+			return true
+		case "jsonl":
+			return jsonl.HasRow(head)
+		}
+		return csv.HasRow(head, options)
+	})
 	if err != nil {
 		return err
 	}
-	_, _ = bytes.MinRead, path
-	p.File, err = csv.Open(p.text, options)
+	switch p.format = detectFormat(p.text.Head, options.Format, named); {
+	case p.format == "parquet":
+		return p.openSpilled(ctx, options)
+	case bytes.IndexByte(p.text.Head[:min(len(p.text.Head), 512)], 0) >= 0 && options.Format == "":
+		return diag.Errorf(diag.Pos{File: p.name}, "this is %s; Weir reads CSV, TSV, JSON Lines and Parquet, plain or compressed with gzip or zstd", describeBinary(p.text.Head))
+	case p.format == "jsonl":
+		p.File, err = jsonl.Open(p.text, options)
+	default:
+		p.File, err = csv.Open(p.text, options)
+	}
+	return err
+}
+
+func isPlainParquet(file *io.SectionReader) bool {
+	var magic [8]byte
+	_, err := file.ReadAt(magic[:], 0)
+	return err == nil && text.IsParquet(magic[:])
+}
+
+// detectFormat goes by the option, then by the first bytes, and then by the file's name.
+func detectFormat(head []byte, option, named string) string {
+	switch {
+	case option != "":
+		return option
+	case text.IsParquet(head):
+		return "parquet"
+	case jsonl.Looks(head):
+		return "jsonl"
+	}
+	return cmp.Or(named, "csv")
+}
+
+func describeBinary(head []byte) string {
+	switch {
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
+		return "a zip archive or a spreadsheet, so unpack it or save it as CSV"
+	case bytes.HasPrefix(head, []byte("SQLite format")):
+		return "a SQLite database, so export a table from it"
+	}
+	return "not text"
+}
+
+// openSpilled reads Parquet from a pipe or a compressed file, through a temporary file.
+func (p *part) openSpilled(ctx context.Context, options format.ReadOptions) error {
+	spill, err := os.CreateTemp("", "weir-*.parquet")
+	if err != nil {
+		return err
+	}
+	if p.owned = append(p.owned, spill); os.Remove(spill.Name()) != nil {
+		p.leftover = spill.Name() // Windows removes only closed files
+	}
+	if err := p.text.Spill(ctx, spill); err != nil {
+		return err
+	}
+	p.text.Close()
+	p.text, p.live = nil, false
+	size, err := spill.Seek(0, io.SeekEnd)
+	if err == nil {
+		p.File, err = parquet.Open(p.name, io.NewSectionReader(spill, 0, size), options)
+	}
 	return err
 }
 
@@ -128,6 +205,9 @@ func (p *part) close() (err error) {
 	for _, f := range p.owned {
 		err = errors.Join(err, describe(f.Close(), "close", p.name))
 	}
-	p.owned = nil
+	if p.leftover != "" {
+		err = errors.Join(err, os.Remove(p.leftover))
+	}
+	p.owned, p.leftover = nil, ""
 	return err
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/csv"
+	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/format/parquet"
+	"github.com/weir/weir/internal/format/table"
 )
 
 // An Output says what to write.
@@ -73,7 +76,16 @@ func CreateSink(out Output) (connector.Sink, error) {
 func writerFor(name string, out Output) (func(io.Writer) format.Writer, error) {
 	keep := out.Options.Formulas == "keep"
 	switch name {
-	case "csv", "table":
+	case "jsonl":
+		return func(w io.Writer) format.Writer { return jsonl.NewWriter(w, out.Schema) }, nil
+	case "table":
+		return func(w io.Writer) format.Writer { return table.NewWriter(w, out.Schema, out.Live) }, nil
+	case "parquet":
+		if out.Path == standardStream && out.Terminal {
+			return nil, diag.Errorf(diag.Pos{}, "Parquet is binary, and would garble the terminal; send it to a file or a pipe")
+		}
+		return func(w io.Writer) format.Writer { return parquet.NewWriter(w, out.Schema) }, nil
+	case "csv":
 		return func(w io.Writer) format.Writer { return csv.NewWriter(w, out.Schema, ',', keep) }, nil
 	case "tsv":
 		return func(w io.Writer) format.Writer { return csv.NewWriter(w, out.Schema, '\t', keep) }, nil

@@ -16,17 +16,6 @@ const (
 	Comma
 )
 
-// MarkNamed reads the option "decimal".
-func MarkNamed(name string) Mark {
-	switch name {
-	case "point":
-		return Point
-	case "comma":
-		return Comma
-	}
-	return LikelyPoint
-}
-
 // A number is one reading of some text.
 type number struct {
 	plain    []byte // as strconv reads it

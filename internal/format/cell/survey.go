@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/format"
 )
 
 // A Survey gathers evidence about one column. The zero value has seen nothing.
@@ -157,8 +158,8 @@ func (s *Survey) mostly(count int) bool {
 	return count > strays && (strays <= 1 || 100*strays <= s.values)
 }
 
-// Mark returns the decimal mark that the values show, or else fallback.
-func (s *Survey) Mark(fallback Mark) Mark {
+// mark returns the decimal mark that the values show, or else fallback.
+func (s *Survey) mark(fallback Mark) Mark {
 	switch {
 	case s.onlyComma > s.onlyPoint:
 		return Comma
@@ -174,7 +175,7 @@ func SharedMark(columns []Survey, semicolons bool) Mark {
 	var shown [Comma + 1]bool
 	for i := range columns {
 		if s := &columns[i]; s.numeric() && !s.codes {
-			shown[s.Mark(LikelyPoint)] = true
+			shown[s.mark(LikelyPoint)] = true
 		}
 	}
 	switch {
@@ -188,15 +189,22 @@ func SharedMark(columns []Survey, semicolons bool) Mark {
 	return LikelyPoint
 }
 
-// Order returns the order of day and month that the values show.
-func (s *Survey) Order() Order {
-	switch {
-	case s.onlyMonthFirst > s.onlyDayFirst:
-		return MonthFirst
-	case s.onlyDayFirst > 0:
-		return DayFirst
+// Parser returns a parser that follows the options, or else what the values show, or else the fallback.
+func (s *Survey) Parser(options format.ReadOptions, fallback Mark) Parser {
+	p := Parser{Mark: s.mark(fallback)}
+	switch options.Decimal {
+	case "point":
+		p.Mark = Point
+	case "comma":
+		p.Mark = Comma
 	}
-	return EitherOrder
+	switch {
+	case options.Dates == "month-first", options.Dates == "" && s.onlyMonthFirst > s.onlyDayFirst:
+		p.Order = MonthFirst
+	case options.Dates == "day-first", s.onlyDayFirst > 0:
+		p.Order = DayFirst
+	}
+	return p
 }
 
 // Unsettled reports whether p would find some of the values ambiguous as type t.

@@ -18,17 +18,6 @@ const (
 	MonthFirst
 )
 
-// OrderNamed reads the option "dates".
-func OrderNamed(name string) Order {
-	switch name {
-	case "day-first":
-		return DayFirst
-	case "month-first":
-		return MonthFirst
-	}
-	return EitherOrder
-}
-
 // A moment is a date and time as written, before its order is known.
 type moment struct {
 	year, month, day int

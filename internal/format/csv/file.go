@@ -73,16 +73,7 @@ func (f *file) survey() (used int) {
 	return used
 }
 
-func (f *file) parser(s *cell.Survey) cell.Parser {
-	p := cell.Parser{Mark: cell.MarkNamed(f.options.Decimal), Order: cell.OrderNamed(f.options.Dates)}
-	if f.options.Decimal == "" {
-		p.Mark = s.Mark(f.mark)
-	}
-	if f.options.Dates == "" {
-		p.Order = s.Order()
-	}
-	return p
-}
+func (f *file) parser(s *cell.Survey) cell.Parser { return s.Parser(f.options, f.mark) }
 
 func (f *file) Schema() batch.Schema { return f.schema }
 

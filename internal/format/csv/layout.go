@@ -52,7 +52,7 @@ func detectLayout(name string, head []byte, whole bool, options format.ReadOptio
 	case len(lines) == 0 && !whole:
 		return l, text.RowTooLong(diag.Pos{File: name, Line: 1})
 	case len(lines) == 0:
-		return l, diag.Errorf(diag.Pos{File: name}, "the input is empty; it needs at least a header")
+		return l, format.Empty(name, "a header")
 	}
 	at, named := 0, chosen
 	if options.Header == nil {

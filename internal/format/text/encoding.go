@@ -11,7 +11,7 @@ import (
 // detectUTF16 goes by the option, the byte order mark, or the zero half of each ASCII character.
 func detectUTF16(first []byte, encoding string) (order unicode.Endianness, wide bool) {
 	switch {
-	case bytes.HasPrefix(first, []byte(ParquetMagic)):
+	case IsParquet(first):
 		return order, false
 	case encoding == "utf-16le", encoding == "" && bytes.HasPrefix(first, []byte("\xff\xfe")):
 		return unicode.LittleEndian, true
@@ -39,7 +39,7 @@ type recoding struct {
 }
 
 func detectRecoding(head []byte, probes [][]byte, encoding string) (r recoding) {
-	if bytes.HasPrefix(head, []byte(ParquetMagic)) {
+	if IsParquet(head) {
 		return r
 	}
 	if end := bytes.IndexAny(head, "\r\n"); end >= 0 && head[end] == '\r' {

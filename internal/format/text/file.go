@@ -159,6 +159,23 @@ func (f *File) Read(offset int, cut Cutter, peek bool) (*Stream, error) {
 	return s, nil
 }
 
+// Spill copies the text to out as it is, for a format that needs to seek. It uses the input up.
+func (f *File) Spill(ctx context.Context, out io.Writer) error {
+	s, err := f.Read(0, func(data []byte, _ bool) int { return len(data) }, false)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	for piece := new(Piece); err == nil; {
+		if err = s.Next(ctx, piece); errors.Is(err, io.EOF) {
+			return nil
+		} else if err == nil {
+			_, err = out.Write(piece.Data)
+		}
+	}
+	return err
+}
+
 // Close stops reading an input that can be read only once. It does not close the input.
 func (f *File) Close() {
 	if f.rest != nil {

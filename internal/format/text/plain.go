@@ -16,9 +16,14 @@ import (
 const (
 	maxZstdWindow = 128 << 20
 	byteOrderMark = "\ufeff"
-	// ParquetMagic starts a Parquet file. Such bytes pass through with only compression undone.
-	ParquetMagic = "PAR1"
 )
+
+// IsParquet reports whether head starts a Parquet file, rather than a header such as PAR1,PAR2.
+// Such bytes pass through with only compression undone.
+func IsParquet(head []byte) bool {
+	const magic, firstField = "PAR1", 0x15 // a page header and a footer both start with a Thrift integer
+	return len(head) > len(magic) && string(head[:len(magic)]) == magic && (head[len(magic)] == firstField || bytes.IndexByte(head[:min(len(head), 512)], 0) >= 0)
+}
 
 // A plainReader undoes compression and UTF-16, and drops a byte order mark. It looks
 // for them at its first Read, so that making one never blocks.

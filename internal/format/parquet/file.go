@@ -1,0 +1,136 @@
+// Package parquet reads and writes Parquet files. parquet-go handles pages, encodings and
+// compression; this package maps types and nesting, and guards against damaged files.
+package parquet
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/format"
+)
+
+const (
+	maxFooter     = 256 << 20
+	maxPage       = 512 << 20
+	maxPageValues = 1 << 26
+	maxPageHeader = 16 << 20
+)
+
+type file struct {
+	name    string
+	options format.ReadOptions
+	parquet *parquet.File
+	schema  batch.Schema
+}
+
+// Open reads the footer of in. The options matter only for text that is declared as another type.
+func Open(name string, in *io.SectionReader, options format.ReadOptions) (format.File, error) {
+	f := &file{name: name, options: options}
+	if in.Size() == 0 {
+		return nil, format.Empty(name, "a Parquet footer")
+	}
+	return f, f.guard(func() (err error) {
+		if err := checkFooter(in); err != nil {
+			return err
+		}
+		if f.parquet, err = parquet.OpenFile(in, in.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true)); err != nil {
+			return err
+		}
+		columns, leaves, err := readSchema(f.parquet.Metadata().Schema)
+		if len(leaves) > format.MaxColumns {
+			return fmt.Errorf("it has more columns than the limit of %d", format.MaxColumns)
+		}
+		for _, c := range columns {
+			f.schema = append(f.schema, c.Column)
+		}
+		return err
+	})
+}
+
+// guard turns a failure of read into the user's error. That includes a panic, since
+// both the library and our conversions trust the lengths that a file states.
+func (f *file) guard(read func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("it is damaged (%v)", cause)
+		}
+		if err != nil {
+			err = diag.Errorf(diag.Pos{File: f.name}, "cannot read this as Parquet: %v", err)
+		}
+	}()
+	return read()
+}
+
+func checkFooter(in *io.SectionReader) error {
+	var tail [8]byte
+	if _, err := in.ReadAt(tail[:], in.Size()-int64(len(tail))); err != nil && in.Size() >= int64(len(tail)) {
+		return err
+	}
+	size := int64(binary.LittleEndian.Uint32(tail[:]))
+	switch magic := string(tail[4:]); {
+	case magic == "PARE":
+		return errors.New("it is encrypted")
+	case magic != "PAR1":
+		return errors.New("it has no footer; it may be truncated, or still being written")
+	case size > maxFooter:
+		return fmt.Errorf("its footer is larger than the limit of %d MiB", maxFooter>>20)
+	}
+	return nil
+}
+
+// checkPages reads the headers of a column chunk's pages before the library allocates what they ask for.
+func (f *file) checkPages(chunk *meta.ColumnMetaData) error {
+	at := chunk.DataPageOffset
+	if chunk.DictionaryPageOffset != 0 {
+		at = chunk.DictionaryPageOffset
+	}
+	end := at + chunk.TotalCompressedSize
+	if at < 0 || end < at || end > f.parquet.Size() {
+		return errors.New("a column lies outside the file")
+	}
+	for at < end {
+		header, size, err := f.pageHeader(at, end)
+		count := max(header.DataPageHeader.V.NumValues, header.DataPageHeaderV2.V.NumValues, header.DictionaryPageHeader.V.NumValues)
+		switch at += int64(size) + int64(header.CompressedPageSize); {
+		case err != nil:
+			return fmt.Errorf("a page's header is damaged (%w)", err)
+		case header.CompressedPageSize < 0 || at > end:
+			return errors.New("a page lies outside its column")
+		case max(header.CompressedPageSize, header.UncompressedPageSize) > maxPage || count > maxPageValues:
+			return fmt.Errorf("a page is larger than the limit of %d MiB or %d values", maxPage>>20, maxPageValues)
+		}
+	}
+	return nil
+}
+
+func (f *file) pageHeader(at, end int64) (header meta.PageHeader, size int, err error) {
+	for limit := int64(256); ; limit *= 16 {
+		data := make([]byte, min(limit, end-at))
+		if _, err := f.parquet.ReadAt(data, at); err != nil {
+			return header, 0, err
+		}
+		in := new(thrift.CompactProtocol).NewReaderFromBytes(data)
+		if err = thrift.NewDecoder(in).Decode(&header); err == nil || limit >= min(end-at, maxPageHeader) {
+			return header, in.BytesRead(), err
+		}
+	}
+}
+
+func (f *file) Schema() batch.Schema { return f.schema }
+
+func (f *file) Read(_ context.Context, request format.Request) (format.Reader, error) {
+	positions, err := format.Locate(request.Schema(), f.name, f.schema)
+	if err != nil {
+		return nil, err
+	}
+	return newReader(f, request, positions)
+}
