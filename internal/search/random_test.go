@@ -27,7 +27,7 @@ type generator struct {
 
 // randomProblem returns a problem with about the given number of plans.
 func randomProblem(seed uint64, maxOperators int, plans float64) *search.Problem {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), problem: &search.Problem{}, magnitude: 1}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), problem: &search.Problem{Name: fmt.Sprint("seed ", seed)}, magnitude: 1}
 	g.coarse, g.hub, g.forms, g.pulls, g.fusions = g.chance(0.4), g.chance(0.25), g.chance(0.3), g.chance(0.4), g.chance(0.7)
 	if g.chance(0.2) {
 		g.magnitude = 1e-8

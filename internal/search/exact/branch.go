@@ -66,7 +66,7 @@ func (b *brancher) try(s *split) (sides [2]*node, score float64) {
 
 func (b *brancher) history(s *split) *history {
 	q := s.question
-	if q.kind != onTarget {
+	if q.kind != onTarget && q.kind != withoutPush {
 		q.value = 0
 	}
 	h := b.byQuestion[q]
@@ -89,6 +89,14 @@ func (b *brancher) propose(n *node) {
 	for v, option := range heaviest.plan {
 		if slices.ContainsFunc(n.blend, func(p ingredient) bool { return p.weight > traceWeight && p.plan[v] != option }) {
 			b.proposeForOperator(int32(v), option)
+		}
+	}
+	for v := range int32(len(b.Operators)) {
+		if b.isWide(v) {
+			if b.node != n {
+				b.enter(n)
+			}
+			b.proposeForPushes(v)
 		}
 	}
 	for k := range n.intervals {
@@ -169,8 +177,10 @@ func (b *brancher) proposeForCeiling(k int32) {
 	}
 	moved := unpaid / (level + unpaid)
 	s.moved = [2]float64{moved, moved}
-	// A narrow interval for utilization sharpens every peak row and every capacity at once.
-	if s.score = b.predict(&s); k == utilizationCeiling && moved > 0.02 {
+	// A narrow interval for utilization sharpens every peak row and every capacity at once,
+	// so it comes first wherever it accounts for much of the gap.
+	matters := b.ceilings[k].weight*unpaid > 0.2*min(b.cutoff()-b.parent.bound, 0.02*b.unit)
+	if s.score = b.predict(&s); k == utilizationCeiling && moved > 0.02 && matters {
 		s.score = infinity()
 	}
 	b.proposals = append(b.proposals, s)
@@ -207,20 +217,11 @@ func (b *brancher) proposeAnything(d *draft) {
 	}
 }
 
-// suspects lists every operator, beginning with the readers that a draft does not pay for in full.
+// suspects lists every operator, beginning with the readers of a draft's mismatches.
 func (b *brancher) suspects(d *draft) []int32 {
 	var operators []int32
 	for _, m := range d.mismatches {
 		operators = append(operators, b.Edges[b.inlets[m.read].edge].Reader)
-	}
-	for e, r := range d.served {
-		if r == none {
-			continue
-		}
-		edge, in := b.Edges[e], &b.inlets[r]
-		if b.portion[r] > 0 && b.portion[r] < in.share && in.target != b.choices[d.plan[edge.Producer]].target {
-			operators = append(operators, edge.Reader)
-		}
 	}
 	for v := range b.Operators {
 		operators = append(operators, int32(v))

@@ -110,31 +110,38 @@ func (g *gauge) addOption(d *draft, u usage, c *choice) {
 }
 
 func (g *gauge) addOutput(d *draft, u usage, c *choice) {
-	edges, routes := g.Operators[c.last].Out, g.Fabric.From(c.target)
-	for _, edge := range edges {
+	routes, mbPerSec := g.Fabric.From(c.target), g.outlets[c.outlet].mbPerSec
+	for _, edge := range g.Operators[c.last].Out {
 		r := d.served[edge]
 		in := &g.inlets[r]
-		route := &routes[in.target]
-		u[g.delayOf(edge)] = route.DelayMs
-		raise(&g.finishMs[g.Edges[edge].Reader], g.finishMs[c.last]+route.DelayMs)
+		u[g.delayOf(edge)] = routes[in.target].DelayMs
+		raise(&g.finishMs[g.Edges[edge].Reader], g.finishMs[c.last]+routes[in.target].DelayMs)
 		if in.target == c.target {
 			continue
 		}
-		if !in.pull && len(edges) <= maxExactReaders {
-			if g.pushedBy[in.target] == c.last {
-				continue
-			}
+		if in.pull || g.isWide(c.last) {
+			g.addStream(d, u, c.target, in.target, mbPerSec*g.portion[r])
+		} else if g.pushedBy[in.target] != c.last {
 			g.pushedBy[in.target] = c.last
+			g.addStream(d, u, c.target, in.target, mbPerSec)
 		}
-		mbPerSec := g.outlets[c.outlet].mbPerSec * g.portion[r]
-		sending, receiving := mbPerSec*g.Targets[c.target].HandoffCPU, mbPerSec*g.Targets[in.target].HandoffCPU
-		cpu, network, money := sending+receiving, mbPerSec*route.Hops, mbPerSec*route.Money
-		u[c.target] += sending
-		u[in.target] += receiving
-		u[g.totalRow(model.CPU)] += cpu
-		u[g.totalRow(model.Network)] += network
-		u[g.totalRow(model.Money)] += money
-		g.Fabric.Carry(u[g.channelRows:], route, mbPerSec)
-		d.cost += g.Weights[model.CPU]*cpu + g.Weights[model.Network]*network + g.Weights[model.Money]*money
 	}
+	for _, target := range g.prepaid[c.last] {
+		if target != c.target && routes[target].End != none {
+			g.addStream(d, u, c.target, target, mbPerSec)
+		}
+	}
+}
+
+func (g *gauge) addStream(d *draft, u usage, from, to int32, mbPerSec float64) {
+	route := &g.Fabric.From(from)[to]
+	sending, receiving := mbPerSec*g.Targets[from].HandoffCPU, mbPerSec*g.Targets[to].HandoffCPU
+	cpu, network, money := sending+receiving, mbPerSec*route.Hops, mbPerSec*route.Money
+	u[from] += sending
+	u[to] += receiving
+	u[g.totalRow(model.CPU)] += cpu
+	u[g.totalRow(model.Network)] += network
+	u[g.totalRow(model.Money)] += money
+	g.Fabric.Carry(u[g.channelRows:], route, mbPerSec)
+	d.cost += g.Weights[model.CPU]*cpu + g.Weights[model.Network]*network + g.Weights[model.Money]*money
 }

@@ -2,10 +2,6 @@ package exact
 
 import "math/bits"
 
-// maxExactReaders is the most readers whose shared streams are priced exactly, which
-// takes time exponential in their number. A producer with more is wide.
-const maxExactReaders = 6
-
 // A readerSet has a bit for each of the edges that a fanout has loaded.
 type readerSet = uint
 
@@ -24,7 +20,7 @@ type fanout struct {
 	wide     bool
 
 	alone    []pick  // by reader: its best inlet on a stream of its own
-	allAlone float64 // their sum, if wide
+	allAlone float64 // if wide: their sum, and the prepaid pushes
 
 	stops  []stop
 	stopAt []int32 // by target: index into stops, or none
@@ -63,7 +59,8 @@ func (f *fanout) arcCost(r int32) float64 {
 // load prepares to serve some of a producer's edges from one of its outlets.
 func (f *fanout) load(outlet int32, edges []int32) {
 	f.mbPerSec, f.ways, f.edges = f.outlets[outlet].mbPerSec, f.transfersFrom(f.outlets[outlet].target), edges
-	f.wide = len(f.Operators[f.Edges[edges[0]].Producer].Out) > maxExactReaders
+	producer := f.Edges[edges[0]].Producer
+	f.wide = f.isWide(producer)
 	for i := range f.stops {
 		f.stopAt[f.stops[i].target] = none
 	}
@@ -71,6 +68,9 @@ func (f *fanout) load(outlet int32, edges []int32) {
 	for reader, edge := range edges {
 		best := f.loadReader(reader, f.arcs(edge, outlet), f.perMs[f.delayOf(edge)])
 		f.alone, f.allAlone = append(f.alone, best), f.allAlone+best.cost
+	}
+	for _, target := range f.prepaid[producer] {
+		f.allAlone += f.mbPerSec * f.ways[target].costPerMB
 	}
 	if !f.wide {
 		f.findGroups()

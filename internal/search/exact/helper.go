@@ -9,7 +9,10 @@ const (
 	longestRoundWork = 20_000_000
 )
 
-// A helper looks for better plans beside the tree. The two work in rounds of equal
+// idleShare divides the helper's effort once half the search has passed without its help.
+const idleShare = 4
+
+// A helper looks for better plans beside the tree. The two work in rounds of set
 // effort and exchange plans only between rounds, so the search takes the same course
 // whether a round runs on a goroutine of its own or when its result is due.
 type helper struct {
@@ -20,11 +23,12 @@ type helper struct {
 	improver *improver
 	cancel   context.CancelFunc
 	dueAt    int64  // the main solver's work at which the round ends
+	helpedAt int64  // the main solver's work when a round last found a better plan
 	finish   func() // returns once the round is over; nil before the first
 }
 
 func newHelper(main *solver, root *node, concurrent bool) *helper {
-	return &helper{main: main, root: root, concurrent: concurrent, dueAt: firstRoundWork}
+	return &helper{main: main, root: root, concurrent: concurrent, dueAt: firstRoundWork, helpedAt: 2 * firstRoundWork}
 }
 
 // keepPace starts the next round if it is time, guided by the tree's current node.
@@ -42,6 +46,9 @@ func (h *helper) keepPace(current *node) bool {
 	}
 	work := min(max(h.main.work/4, firstRoundWork), longestRoundWork)
 	h.dueAt = h.main.work + work
+	if h.main.work > 2*h.helpedAt && h.main.best.plan != nil {
+		work /= idleShare
+	}
 	h.improver.best = h.main.best
 	guide := current.blend
 	round := func() { h.improver.run(guide, work) }
@@ -59,7 +66,7 @@ func (h *helper) keepPace(current *node) bool {
 func (h *helper) collect() {
 	h.finish()
 	if h.improver.best.cost < h.main.best.cost {
-		h.main.best = h.improver.best
+		h.main.best, h.helpedAt = h.improver.best, h.main.work
 	}
 }
 

@@ -26,9 +26,11 @@ func (m *master) ascend(steps int) bool {
 		return false
 	}
 	p := &m.program
+	// The program can grow far dearer than the passes, and then a split is the better buy.
+	budget := m.work + int64(steps)*(4*m.size+20_000)
 	for step := 0; ; step++ {
 		promise := p.solve(m.radius)
-		if step == steps || m.cancelled() {
+		if step == steps || m.work > budget || m.cancelled() {
 			break
 		}
 		converged, confined := m.assess(promise)
@@ -76,8 +78,12 @@ func (m *master) assess(promise float64) (converged, confined bool) {
 	if worthwhile := gain >= enough || promise >= m.cutoff(); worthwhile && gain >= precision/20 {
 		return false, false
 	}
-	strain := m.program.lp.Strain()
-	if strain < 1e-6 || strain < 0.02 && gain > precision || m.radius > 1e6*m.cutoff() {
+	// Some strain is tolerable if it is slight beside the gap, and beside what there is to branch on.
+	strain, tolerable := m.program.lp.Strain(), 0.0
+	if gain > precision {
+		tolerable = min(0.02, (m.cutoff()-m.best)/m.costUnit, 0.1*m.program.dissent())
+	}
+	if strain < max(negligible, tolerable) || m.radius > 1e6*m.cutoff() {
 		return true, false
 	}
 	return false, gain < 0.3*enough
@@ -100,7 +106,7 @@ func (m *master) try(promise float64) bool {
 	p.addDraft(d)
 	decisive := math.Abs(m.value-m.best) > 0.5*(promise-m.best)
 	if m.value > m.best {
-		if decisive && p.lp.Strain() > 1e-6 {
+		if decisive && p.lp.Strain() > negligible {
 			m.radius *= 2
 		}
 		m.best, m.misses = m.value, 0

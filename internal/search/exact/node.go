@@ -12,6 +12,7 @@ type node struct {
 	options   []int32    // in the order of their last operators
 	arcs      []uint64   // see [wire]; those from an outlet that no option has mean nothing
 	intervals []interval // by ceiling
+	pushes    []push     // some reader takes each of these; shared with the parent
 	bound     float64    // no plan here costs less, unless it cannot beat the incumbent anyway
 	depth     int
 

@@ -270,6 +270,17 @@ func (p *restricted) retireDrafts(radius float64) {
 	}
 }
 
+// dissent returns the weight of all drafts but the heaviest.
+func (p *restricted) dissent() float64 {
+	heaviest := 0.0
+	for j, value := range p.lp.Basic {
+		if p.columns[j].draft != nil {
+			raise(&heaviest, value)
+		}
+	}
+	return 1 - heaviest
+}
+
 // blend returns the program's solution, then some of the latest other drafts.
 func (p *restricted) blend(spares int) []ingredient {
 	blend := make([]ingredient, 0, min(p.drafts, len(p.rows)+spares))

@@ -11,6 +11,8 @@ type scope struct {
 	// portion is, by inlet, how much of the producer's output it pays to have sent.
 	// That is its share, unless the producer is wide: see [scope.apportion].
 	portion []float64
+	// prepaid lists, by wide producer, the targets that are sure to get its push.
+	prepaid [][]int32
 	size    int64 // the work of one pass
 
 	optionLive, outletLive, inletLive []bool
@@ -29,6 +31,7 @@ func newScope(sp *space) *scope {
 		outletLive:   make([]bool, len(sp.outlets)),
 		inletLive:    make([]bool, len(sp.inlets)),
 		outletBuffer: make([]int32, 0, len(sp.outlets)),
+		prepaid:      make([][]int32, len(sp.Operators)),
 		pushers:      make([]pushers, len(sp.Targets)),
 	}
 	for r, in := range sp.inlets {
@@ -78,8 +81,8 @@ func (s *scope) enter(n *node) {
 				s.size += int64((3 + s.arcs(edge, o).count()) * min(len(out), 4))
 			}
 		}
-		if len(out) > maxExactReaders {
-			s.apportion(out)
+		if s.isWide(int32(v)) {
+			s.apportion(int32(v))
 		}
 	}
 }
@@ -97,56 +100,4 @@ func (s *scope) allows(d *draft) bool {
 		}
 	}
 	return true
-}
-
-// pushers counts the readers of one producer that may take a push at one target.
-type pushers struct {
-	count    int32
-	lastEdge int32 // the last one counted
-	certain  int32 // a reader that can do nothing else, or none
-}
-
-// apportion divides the push to each target among a wide producer's readers, so that
-// they can be priced one by one. A reader that is sure to need the push pays for it all.
-// Otherwise all that may need it pay equal parts. Either way the parts come to at most
-// one stream, so the bound holds, and it is exact once the readers are placed.
-func (s *scope) apportion(edges []int32) {
-	fill(s.pushers, pushers{lastEdge: none, certain: none})
-	for _, edge := range edges {
-		s.countPusher(edge)
-	}
-	for _, edge := range edges {
-		for r := s.wires[edge].firstInlet; r < s.wires[edge].endInlet; r++ {
-			switch in := &s.inlets[r]; {
-			case in.pull:
-			case !s.inletLive[r]:
-				s.portion[r] = 0
-			case s.pushers[in.target].certain == none:
-				s.portion[r] = 1 / float64(s.pushers[in.target].count)
-			case s.pushers[in.target].certain == edge:
-				s.portion[r] = 1
-			default:
-				s.portion[r] = 0
-			}
-		}
-	}
-}
-
-func (s *scope) countPusher(edge int32) {
-	targets, pulls := 0, false
-	var last *pushers
-	for r := s.wires[edge].firstInlet; r < s.wires[edge].endInlet; r++ {
-		switch in := &s.inlets[r]; {
-		case !s.inletLive[r]:
-		case in.pull:
-			pulls = true
-		case s.pushers[in.target].lastEdge != edge:
-			last = &s.pushers[in.target]
-			last.count, last.lastEdge = last.count+1, edge
-			targets++
-		}
-	}
-	if targets == 1 && !pulls {
-		last.certain = edge
-	}
 }

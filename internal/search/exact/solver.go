@@ -13,9 +13,9 @@ const (
 	// The most passes for one ascent.
 	rootSteps   = 200
 	volumeSteps = 30
-	masterSteps = 60
+	masterSteps = 30
 	// manyPrices is where the master's dense algebra starts to cost more than it saves.
-	manyPrices = 30
+	manyPrices = 55
 	// maxRounds caps how often one node alternates between pricing and narrowing.
 	maxRounds = 6
 )

@@ -30,6 +30,7 @@ const (
 	sameVariant                   // does it treat its data as this option does?
 	isOption                      // is it this very option?
 	ceilingBelow                  // is the ceiling at most the threshold?
+	withoutPush                   // does this target go without the operator's push?
 	splitKinds
 )
 
@@ -80,6 +81,10 @@ func (sp *space) covers(option, operator int32) bool {
 func (sp *space) apply(s *split, side int, parent *node) *node {
 	n := parent.child()
 	switch {
+	case s.kind == withoutPush && side == 0:
+		n.options = slices.DeleteFunc(n.options, func(i int32) bool { return sp.takes(i, push{s.subject, s.value}) })
+	case s.kind == withoutPush:
+		n.pushes = append(slices.Clip(n.pushes), push{s.subject, s.value})
 	case s.kind != ceilingBelow:
 		n.options = slices.DeleteFunc(n.options, func(i int32) bool { return sp.covers(i, s.subject) && sp.side(s, i) != side })
 	case side == 0:

@@ -4,7 +4,7 @@ import "container/heap"
 
 const (
 	// strongTrials is how many splits of a node are tried before one is kept.
-	strongTrials = 4
+	strongTrials = 3
 	// openBudgetBytes is the memory for open nodes, beyond which the search goes depth first.
 	openBudgetBytes = 256 << 20
 )
