@@ -40,8 +40,8 @@ func operators() []*function {
 		define("%", "Takes the remainder.", remainders()...),
 		define("^", "Raises to a power.", tryBinary(floats, floats, floats, power)),
 		define("||", "Joins strings.",
-			joined(texts, texts.Type, texts.Type), joined(blobs, blobs.Type, blobs.Type),
-			joined(texts, texts.Type, anything), joined(texts, anything, texts.Type)),
+			joined(writeBlobs, texts.Type, texts.Type, texts.Type), joined(writeBlobs, blobs.Type, blobs.Type, blobs.Type),
+			joined(writeTexts, texts.Type, texts.Type, anything), joined(writeTexts, texts.Type, anything, texts.Type)),
 		define("like", "Matches a pattern.", likeOverloads(false)...),
 		define("ilike", "Matches a pattern in either case.", likeOverloads(true)...),
 	}
@@ -62,11 +62,16 @@ func subtractInts(x, y int64) (int64, error) {
 }
 
 func multiplyInts(x, y int64) (int64, error) {
-	high, low := bits.Mul64(uint64(x), uint64(y))
-	if int64(high)-(x>>63&y)-(y>>63&x) != int64(low)>>63 {
-		return 0, errOverflow
+	if product, fits := wideProduct(x, y).Int64(); fits {
+		return product, nil
 	}
-	return int64(low), nil
+	return 0, errOverflow
+}
+
+// wideProduct always has few enough digits for a decimal.
+func wideProduct(x, y int64) batch.Int128 {
+	high, low := bits.Mul64(uint64(x), uint64(y))
+	return batch.Int128{Hi: int64(high) - x>>63&y - y>>63&x, Lo: low}
 }
 
 func negateInt(x int64) (int64, error) { return subtractInts(0, x) }

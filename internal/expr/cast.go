@@ -112,12 +112,14 @@ func conversionFromString(to batch.Type) (conversion, bool) {
 }
 
 func numericConversion(from, to batch.Type) (conversion, bool) {
-	const intDigits = 19
 	switch [2]batch.Kind{from.Kind, to.Kind} {
 	case [2]batch.Kind{batch.Int, batch.Float}:
 		return convertBy(cannotFail, intsToFloats)
 	case [2]batch.Kind{batch.Int, batch.Decimal}:
-		return convertBy(to.Scale+intDigits > batch.MaxDigits, tryEach1(integers, decimals, func(x int64) (batch.Int128, error) {
+		if to.Scale <= mostWordDigits {
+			return convertBy(cannotFail, intsToDecimals)
+		}
+		return convertBy(mayFail, tryEach1(integers, decimals, func(x int64) (batch.Int128, error) {
 			return shift(batch.Int128Of(x), to.Scale, toNearest)
 		}))
 	case [2]batch.Kind{batch.Float, batch.Int}:
@@ -140,6 +142,14 @@ func intsToFloats(result *batch.Vector, args []*batch.Vector, _ []int32) error {
 	out := result.Floats
 	for i, x := range args[0].Ints[:len(out)] {
 		out[i] = float64(x)
+	}
+	return nil
+}
+
+func intsToDecimals(result *batch.Vector, args []*batch.Vector, _ []int32) error {
+	out, unit := result.Decimals, int64(powerOfTen(result.Type.Scale))
+	for i, x := range args[0].Ints[:len(out)] {
+		out[i] = wideProduct(x, unit)
 	}
 	return nil
 }

@@ -12,8 +12,8 @@ func choiceFunctions() []*function {
 		define("coalesce", "The first argument that is not NULL. Those after it are not computed.",
 			custom(takes(anything), anything, coalesce).repeated()),
 		define("nullif", "NULL if the two are equal, and otherwise the first.", custom(takes(anything, anything), anything, nullIf)),
-		define("greatest", "The largest argument that is not NULL.", custom(takes(anything), anything, extreme(+1)).repeated()),
-		define("least", "The smallest argument that is not NULL.", custom(takes(anything), anything, extreme(-1)).repeated()),
+		define("greatest", "The largest argument that is not NULL.", custom(takes(anything), anything, extreme(greater)).repeated()),
+		define("least", "The smallest argument that is not NULL.", custom(takes(anything), anything, extreme(less)).repeated()),
 		define("cardinality", "The number of elements in a list.", unary(lists, integers, countElements)),
 	}
 }
@@ -38,14 +38,16 @@ func coalesce(at site, args []*Expr) (*Expr, error) {
 // are no conditions, the first that is not NULL. The last result takes the rows left.
 type choiceNode struct {
 	conditions, results []node
-	open, taken         []int32
+	rest                sieve
+	taken               []int32
 	out                 *batch.Vector
 }
 
 func (c *choiceNode) eval(b *batch.Batch, rows []int32) (*batch.Vector, error) {
 	c.out.Reset(b.Rows)
-	c.open, c.taken = append(c.open[:0], rows...), batch.Resized(c.taken, len(rows))
-	for i := 0; len(c.open) > 0; i++ {
+	c.rest.start(rows, b.Rows)
+	c.taken = batch.Resized(c.taken, len(rows))
+	for i := 0; len(c.rest.open) > 0; i++ {
 		v, taken, err := c.branch(i, b)
 		if err != nil {
 			return nil, err
@@ -54,19 +56,19 @@ func (c *choiceNode) eval(b *batch.Batch, rows []int32) (*batch.Vector, error) {
 			return v, nil
 		}
 		copyRows(c.out, taken, v, taken)
-		if len(taken) == len(c.open) {
+		if len(taken) == len(c.rest.open) {
 			break
 		}
-		c.open = without(c.open, c.open, taken)
+		c.rest.take(taken)
 	}
 	return c.out, nil
 }
 
 // branch computes result i, and the open rows that take it.
 func (c *choiceNode) branch(i int, b *batch.Batch) (v *batch.Vector, taken []int32, err error) {
-	taken = c.open
+	taken = c.rest.open
 	if i < len(c.conditions) {
-		if taken, err = pick(c.conditions[i], c.taken, c.open, b); err != nil {
+		if taken, err = pick(c.conditions[i], c.taken, c.rest.open, b); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -85,25 +87,34 @@ func nullIf(at site, args []*Expr) (*Expr, error) {
 	return choose(at.pos, []*Expr{same}, []*Expr{constant(at.pos, args[0].typ, nil), args[0]}), nil
 }
 
-// extreme binds greatest for a direction of +1, and least for -1.
-func extreme(direction int) func(site, []*Expr) (*Expr, error) {
-	compute := func(out *batch.Vector, args []*batch.Vector, rows []int32) error {
-		for i, row := range rows {
-			best, at := args[0], int(row)
-			for _, v := range args[1:] {
-				if !v.IsNull(at) && (best.IsNull(at) || batch.Compare(v, at, best, at) == direction) {
-					best = v
-				}
-			}
-			copyRows(out, rows[i:i+1], best, rows[i:i+1])
-		}
-		return nil
-	}
+// extreme binds greatest or least: the argument that beats the others.
+func extreme(beats relation) func(site, []*Expr) (*Expr, error) {
 	return func(at site, args []*Expr) (*Expr, error) {
 		args, err := unify(at.name+" cannot mix", args)
 		if err != nil {
 			return nil, err
 		}
-		return at.callWithNulls(args[0].typ, cannotFail, func() kernel { return compute }, args...), nil
+		t := args[0].typ
+		return at.callWithNulls(t, cannotFail, func() kernel { return keepBest(pairMatcher(beats, t)) }, args...), nil
+	}
+}
+
+func keepBest(beats matcher) kernel {
+	var candidates, winners []int32
+	pair := make([]*batch.Vector, 2)
+	return func(out *batch.Vector, args []*batch.Vector, rows []int32) error {
+		candidates, winners = batch.Resized(candidates, len(rows)), batch.Resized(winners, len(rows))
+		copyRows(out, rows, args[0], rows)
+		for _, v := range args[1:] {
+			present := withoutNulls(candidates, rows, v)
+			if len(out.Nulls) > 0 {
+				winners = rowsWhere(winners, present, out.Nulls, true)
+				copyRows(out, winners, v, winners)
+			}
+			pair[0], pair[1] = v, out
+			winners = beats(winners, present, pair)
+			copyRows(out, winners, v, winners)
+		}
+		return nil
 	}
 }

@@ -89,14 +89,25 @@ func widenForLiteral(t batch.Type, literal *Expr) batch.Type {
 
 // castHint ends a message about types that do not go together.
 func castHint(types ...batch.Type) string {
-	if slices.ContainsFunc(types, texts.Equal) {
-		for _, t := range types {
-			if t.Kind != batch.String && t.Kind != batch.Null {
-				return fmt.Sprintf("; convert the string with CAST(… AS %s), or declare its column's type", t)
-			}
+	isOther := func(t batch.Type) bool { return t.Kind != batch.String && t.Kind != batch.Null }
+	hasNumber := slices.ContainsFunc(types, batch.Type.Numeric)
+	switch other := slices.IndexFunc(types, isOther); {
+	case slices.ContainsFunc(types, texts.Equal):
+		to := floats.Type
+		if other >= 0 {
+			to = types[other]
 		}
+		return stringHint(to)
+	case hasNumber && slices.ContainsFunc(types, batch.Type.Temporal):
+		return "; write a time as '2018-06-02 14:30' or to_timestamp(seconds), and a duration as INTERVAL '1 hour'"
+	case hasNumber && slices.ContainsFunc(types, intervals.Equal):
+		return "; write a duration as INTERVAL '1 hour', or take its seconds with epoch"
 	}
-	return "; convert one with CAST"
+	return "; convert with CAST"
+}
+
+func stringHint(to batch.Type) string {
+	return fmt.Sprintf("; convert the string with CAST(… AS %s), or declare its column's type", patternName(to))
 }
 
 // coerce makes a conversion that nobody wrote. Unlike a CAST, which may lie in a

@@ -56,38 +56,60 @@ func comparison(pos diag.Pos, holds relation, left, right *Expr) *Expr {
 	if left.isNull() || right.isNull() {
 		return constant(pos, booleans.Type, nil)
 	}
-	var match matcher
-	args := []*Expr{left, right}
-	switch left.typ.Kind {
-	case batch.Int, batch.Time, batch.Date, batch.Interval:
-		match, args = orderedMatcher(integers, holds, args)
-	case batch.Float:
-		match, args = orderedMatcher(floats, holds, args)
-	case batch.String, batch.Bytes:
-		match, args = orderedMatcher(texts, holds, args)
-	case batch.Decimal:
-		match = holds.matchDecimals
-	default:
-		match = holds.matchAny
+	args := []*Expr{left}
+	match := constantMatcher(holds, right)
+	if match == nil {
+		args, match = append(args, right), pairMatcher(holds, left.typ)
 	}
 	e := test(pos, func() matcher { return match }, args...)
 	e.opposite = func() *Expr { return comparison(pos, anyOrder&^holds, left, right) }
 	return e
 }
 
-// orderedMatcher returns the matcher for a comparison, and those of args that it reads.
-func orderedMatcher[T cmp.Ordered](s storage[T], holds relation, args []*Expr) (matcher, []*Expr) {
-	if limit, ok := constantOf[T](args[1]); ok && !isNaN(limit) {
-		return func(dst, rows []int32, args []*batch.Vector) []int32 {
-			return matchConstant(dst, rows, s.of(args[0]), holds, limit)
-		}, args[:1]
+// constantMatcher returns the matcher that compares one argument with limit, or nil
+// unless that is a constant of a type with loops of its own.
+func constantMatcher(holds relation, limit *Expr) matcher {
+	switch value, _ := limit.Constant(); x := value.(type) {
+	case int64:
+		return matchingConstant(integers, holds, x)
+	case string:
+		return matchingConstant(texts, holds, x)
+	case float64:
+		if !isNaN(x) {
+			return matchingConstant(floats, holds, x)
+		}
 	}
-	return func(dst, rows []int32, args []*batch.Vector) []int32 {
-		return matchColumns(dst, rows, s.of(args[0]), holds, s.of(args[1]))
-	}, args
+	return nil
 }
 
-func isNaN[T cmp.Ordered](x T) bool { return x != x } //nolint:staticcheck // true of NaN alone
+// pairMatcher returns the matcher that compares two arguments of type t.
+func pairMatcher(holds relation, t batch.Type) matcher {
+	switch t.Kind {
+	case batch.Int, batch.Time, batch.Date, batch.Interval:
+		return matchingColumns(integers, holds)
+	case batch.Float:
+		return matchingColumns(floats, holds)
+	case batch.String, batch.Bytes:
+		return matchingColumns(texts, holds)
+	case batch.Decimal:
+		return holds.matchDecimals
+	}
+	return holds.matchAny
+}
+
+func matchingConstant[T cmp.Ordered](s storage[T], holds relation, limit T) matcher {
+	return func(dst, rows []int32, args []*batch.Vector) []int32 {
+		return matchConstant(dst, rows, s.of(args[0]), holds, limit)
+	}
+}
+
+func matchingColumns[T cmp.Ordered](s storage[T], holds relation) matcher {
+	return func(dst, rows []int32, args []*batch.Vector) []int32 {
+		return matchColumns(dst, rows, s.of(args[0]), holds, s.of(args[1]))
+	}
+}
+
+func isNaN[T cmp.Ordered](x T) bool { return x != x }
 
 func matchConstant[T cmp.Ordered](dst, rows []int32, x []T, holds relation, limit T) []int32 {
 	dst, n := dst[:len(rows)], 0

@@ -13,16 +13,11 @@ import (
 
 var errDecimalOverflow = errors.New("a decimal holds at most 38 digits")
 
-// mostWordDigits is the largest power of ten that fits a uint64.
-const mostWordDigits = 19
+// mostWordDigits is the largest power of ten that fits an int64.
+const mostWordDigits = 18
 
 // powerOfTen needs n <= mostWordDigits. Floats hold those powers exactly.
-func powerOfTen(n int) uint64 {
-	if n == mostWordDigits {
-		return 1e19
-	}
-	return uint64(int64(math.Pow10(n)))
-}
+func powerOfTen(n int) uint64 { return uint64(int64(math.Pow10(n))) }
 
 func decimalLess(x, y batch.Int128) bool {
 	return bit(x.Hi < y.Hi)|bit(x.Hi == y.Hi)&bit(x.Lo < y.Lo) != 0
@@ -52,6 +47,11 @@ func addDecimals(x, y batch.Int128) (batch.Int128, error) { return checked(x.Add
 func subtractDecimals(x, y batch.Int128) (batch.Int128, error) { return checked(x.Add(y.Neg())) }
 
 func multiplyDecimals(x, y batch.Int128) (batch.Int128, error) {
+	if a, ok := x.Int64(); ok {
+		if b, ok := y.Int64(); ok {
+			return wideProduct(a, b), nil
+		}
+	}
 	large, small := absDecimal(x), absDecimal(y)
 	if small.Hi != 0 {
 		large, small = small, large
@@ -125,8 +125,12 @@ func floatToDecimal(x float64, scale int) (batch.Int128, error) {
 	if math.IsNaN(x) || math.IsInf(x, 0) {
 		return batch.Int128{}, errors.New("a decimal must be finite")
 	}
-	var buffer [32]byte
-	return parseDecimal(string(strconv.AppendFloat(buffer[:0], x, 'e', -1, 64)), scale)
+	const doubt = 1e-15 // more than the relative error of the product
+	scaled := x * math.Pow10(scale)
+	if nearest := math.RoundToEven(scaled); math.Abs(scaled-nearest)+math.Abs(scaled)*doubt < 0.5 {
+		return batch.Int128Of(int64(nearest)), nil
+	}
+	return parseDecimal(strconv.FormatFloat(x, 'e', -1, 64), scale)
 }
 
 // alignedDecimals is the overload for an operator that works on two decimals of one scale.

@@ -73,7 +73,7 @@ func numberExtremeOf[T int64 | float64](s storage[T], greatest bool) overload {
 }
 
 // numberLess puts NaN last.
-func numberLess[T int64 | float64](x, y T) bool { return !(y <= x) && !isNaN(x) }
+func numberLess[T int64 | float64](x, y T) bool { return x < y || isNaN(y) && !isNaN(x) }
 
 // numberExtremes spares the commonest types a call for each row.
 type numberExtremes[T int64 | float64] struct{ extremes[T] }

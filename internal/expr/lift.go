@@ -122,12 +122,12 @@ func tryBinary[A, B, R any](a storage[A], b storage[B], r storage[R], f func(A, 
 // Limits on the strings that a function makes.
 const (
 	longestString = 16 << 20
-	largestBlock  = 1 << 30 // all of one batch together
+	largestBlock  = 256 << 20 // all of one batch together
 )
 
 var (
 	errLongString = errors.New("the result would be longer than 16 MiB")
-	errLargeBlock = errors.New("the results for one batch of rows would take more than 1 GiB")
+	errLargeBlock = errors.New("the results for one batch of rows would take more than 256 MiB")
 )
 
 // A writer appends one row's result to dst.

@@ -48,11 +48,12 @@ func connect(pos diag.Pos, decisive bool, all []*Expr) *Expr {
 
 // A connectiveNode is an AND or an OR. Each part sees only the rows still undecided.
 type connectiveNode struct {
-	parts        []node
-	decisive     bool
-	open, passed []int32
-	unknown      []bool // by row: some part was NULL
-	out          *batch.Vector
+	parts    []node
+	decisive bool
+	sieve
+	passed  []int32
+	unknown []bool // by row: some part was NULL
+	out     *batch.Vector
 }
 
 func (c *connectiveNode) eval(b *batch.Batch, rows []int32) (*batch.Vector, error) {
@@ -106,13 +107,18 @@ func (c *connectiveNode) pick(dst, rows []int32, b *batch.Batch) (_ []int32, err
 }
 
 func (c *connectiveNode) pickAny(dst, rows []int32, b *batch.Batch) ([]int32, error) {
-	c.open, c.passed = append(c.open[:0], rows...), batch.Resized(c.passed, len(rows))
-	for _, part := range c.parts {
+	c.start(rows, b.Rows)
+	c.passed = batch.Resized(c.passed, len(rows))
+	for i, part := range c.parts {
 		passed, err := pick(part, c.passed, c.open, b)
 		if err != nil {
 			return nil, err
 		}
-		c.open = without(c.open, c.open, passed)
+		if i == len(c.parts)-1 || len(passed) == len(c.open) {
+			setAt(c.taken, passed, true)
+			break
+		}
+		c.take(passed)
 	}
-	return without(dst, rows, c.open), nil
+	return rowsWhere(dst, rows, c.taken, true), nil
 }

@@ -41,18 +41,21 @@ func withoutNulls(dst, rows []int32, v *batch.Vector) []int32 {
 	return rowsWhere(dst, rows, v.Nulls, false)
 }
 
-// without narrows rows by taking out some of them, which must not share dst's memory.
-func without(dst, rows, taken []int32) []int32 {
-	dst = dst[:len(rows)]
-	i, n := 0, 0
-	for next := 0; next < len(taken); i++ {
-		row := rows[i]
-		match := bit(row == taken[next])
-		dst[n] = row
-		n += 1 - match
-		next += match
-	}
-	return dst[:n+copy(dst[n:], rows[i:])]
+// A sieve holds the rows that no branch has taken yet.
+type sieve struct {
+	open  []int32
+	taken []bool // by row
+}
+
+// start opens the given rows of a batch of n.
+func (s *sieve) start(rows []int32, n int) {
+	s.open, s.taken = append(s.open[:0], rows...), batch.Resized(s.taken, n)
+	clear(s.taken)
+}
+
+func (s *sieve) take(rows []int32) {
+	setAt(s.taken, rows, true)
+	s.open = rowsWhere(s.open, s.open, s.taken, false)
 }
 
 func setAll[T any](values []T, value T) {
@@ -80,7 +83,7 @@ func setNullExcept(v *batch.Vector, rows []int32) {
 	}
 }
 
-// copyRows sets row to[i] of dst, which is not NULL so far, to row from[i] of src.
+// copyRows sets row to[i] of dst to row from[i] of src.
 func copyRows(dst *batch.Vector, to []int32, src *batch.Vector, from []int32) {
 	switch dst.Type.Kind {
 	case batch.Null, batch.Bool:
@@ -100,12 +103,19 @@ func copyRows(dst *batch.Vector, to []int32, src *batch.Vector, from []int32) {
 			copyRows(f, to, src.Fields[i], from)
 		}
 	}
-	if len(src.Nulls) > 0 {
-		for i, row := range from {
-			if src.Nulls[row] {
-				dst.SetNull(int(to[i]))
-			}
+	copyNulls(dst, to, src, from)
+}
+
+func copyNulls(dst *batch.Vector, to []int32, src *batch.Vector, from []int32) {
+	switch {
+	case len(src.Nulls) > 0:
+		if len(dst.Nulls) == 0 {
+			dst.Nulls = batch.Resized(dst.Nulls, dst.Len())
+			clear(dst.Nulls)
 		}
+		scatter(dst.Nulls, to, src.Nulls, from)
+	case len(dst.Nulls) > 0:
+		setAt(dst.Nulls, to, false)
 	}
 }
 

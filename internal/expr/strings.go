@@ -250,16 +250,18 @@ func writeTexts(dst []byte, args []*batch.Vector, row int32) ([]byte, error) {
 	return dst, nil
 }
 
-// joined is an overload of ||.
-func joined(result storage[string], params ...batch.Type) overload {
-	write := writeTexts
-	if result.Kind == batch.Bytes {
-		write = func(dst []byte, args []*batch.Vector, row int32) ([]byte, error) {
-			return append(append(dst, args[0].Strings[row]...), args[1].Strings[row]...), nil
-		}
+// writeBlobs writes each argument's bytes as they are.
+func writeBlobs(dst []byte, args []*batch.Vector, row int32) ([]byte, error) {
+	for _, v := range args {
+		dst = append(dst, v.Strings[row]...)
 	}
-	return custom(params, result.Type, func(at site, args []*Expr) (*Expr, error) {
-		return at.callWithState(result.Type, cannotFail, writeEach(write), args...), nil
+	return dst, nil
+}
+
+// joined is an overload of ||.
+func joined(write writer, result batch.Type, params ...batch.Type) overload {
+	return custom(params, result, func(at site, args []*Expr) (*Expr, error) {
+		return at.callWithState(result, cannotFail, writeEach(write), args...), nil
 	})
 }
 

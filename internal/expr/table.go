@@ -140,14 +140,36 @@ func (f *function) mismatch(at site, args []*Expr) error {
 	for i, arg := range args {
 		types[i], names[i] = arg.typ, arg.typ.String()
 	}
-	if f.topic == operatorTopic {
-		return diag.Errorf(at.pos, "cannot compute %s%s", at.spell(names), castHint(types...))
+	var hint string
+	switch {
+	case f.topic != operatorTopic:
+		forms := make([]string, len(f.overloads))
+		for i, o := range f.overloads {
+			forms[i] = o.spell()
+		}
+		hint = "; it takes " + strings.Join(forms, " or ") + f.hintForString(types)
+	case f.overloads[0].params[0].Kind == batch.String:
+		hint = "; it takes strings, which CAST(… AS string) makes"
+	default:
+		hint = castHint(types...)
 	}
-	forms := make([]string, len(f.overloads))
-	for i, o := range f.overloads {
-		forms[i] = o.spell()
+	return diag.Errorf(at.pos, "cannot compute %s%s", at.spell(names), hint)
+}
+
+// hintForString suggests a conversion if a string stands where the function takes none.
+func (f *function) hintForString(types []batch.Type) string {
+	for _, o := range f.overloads {
+		if len(o.params) != len(types) {
+			continue
+		}
+		for i, t := range types {
+			if want := o.params[i]; t.Kind == batch.String && want.Kind != batch.String && want.Kind != batch.List {
+				return stringHint(want)
+			}
+		}
+		break
 	}
-	return diag.Errorf(at.pos, "cannot compute %s; it takes %s", at.spell(names), strings.Join(forms, " or "))
+	return ""
 }
 
 func unknownFunction(call *syntax.Expr) error {

@@ -20,6 +20,7 @@ type timeCode struct {
 func monthName(t int64) string   { return calendar(t).Month().String() }
 func weekdayName(t int64) string { return calendar(t).Weekday().String() }
 func halfOfDay(t int64) string   { return [...]string{"AM", "PM"}[hourOf(t)/12] }
+func daySecondOf(t int64) int64  { return floorMod(t, batch.Day) / batch.Second }
 func clockHourOf(t int64) int64  { return (hourOf(t)+11)%12 + 1 }
 
 // timeCodes has each code ahead of those that it starts with.
@@ -43,7 +44,8 @@ var timeCodes = []timeCode{
 	{code: "HH12", width: 2, number: clockHourOf},
 	{code: "HH", width: 2, number: clockHourOf},
 	{code: "MI", width: 2, number: minuteOf},
-	{code: "SSSS", number: func(t int64) int64 { return floorMod(t, batch.Day) / batch.Second }},
+	{code: "SSSSS", number: daySecondOf},
+	{code: "SSSS", number: daySecondOf},
 	{code: "SS", width: 2, number: secondOf},
 	{code: "MS", width: 3, number: func(t int64) int64 { return floorMod(t, batch.Second) / 1000 }},
 	{code: "US", width: 6, number: func(t int64) int64 { return floorMod(t, batch.Second) }},
