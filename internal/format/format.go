@@ -11,15 +11,10 @@ import (
 // MaxColumns is the most columns that a file may have, nested ones included.
 const MaxColumns = 20_000
 
-// An EmptyError is the user's mistake of giving an input with nothing in it.
-type EmptyError struct{ error }
-
-// Empty returns an [EmptyError] that says what the file needs.
+// Empty is the error for an input with nothing in it.
 func Empty(file, needs string) error {
-	return EmptyError{diag.Errorf(diag.Pos{File: file}, "the input is empty; it needs at least %s", needs)}
+	return diag.Errorf(diag.Pos{File: file}, "the input is empty; it needs at least %s", needs)
 }
-
-func (e EmptyError) Unwrap() error { return e.error }
 
 // A File is one input whose start has been examined. Each sub-package opens its own kind.
 type File interface {

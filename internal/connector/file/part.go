@@ -138,7 +138,7 @@ func (p *part) openFormat(ctx context.Context, raw text.Input, path string, opti
 	switch p.format = detectFormat(p.text.Head, options.Format, named); {
 	case p.format == "parquet":
 		return p.openSpilled(ctx, options)
-	case bytes.IndexByte(p.text.Head[:min(len(p.text.Head), 512)], 0) >= 0 && options.Format == "":
+	case options.Format == "" && isBinary(p.text.Head):
 		return diag.Errorf(diag.Pos{File: p.name}, "this is %s; Weir reads CSV, TSV, JSON Lines and Parquet, plain or compressed with gzip or zstd", describeBinary(p.text.Head))
 	case p.format == "jsonl":
 		p.File, err = jsonl.Open(p.text, options)
@@ -165,6 +165,19 @@ func detectFormat(head []byte, option, named string) string {
 		return "jsonl"
 	}
 	return cmp.Or(named, "csv")
+}
+
+// isBinary reports whether head has a NUL in its first line, or many control characters.
+func isBinary(head []byte) bool {
+	head = head[:min(len(head), 1024)]
+	controls := 0
+	for _, c := range head {
+		if c < '\t' || c > '\r' && c < '\x1b' {
+			controls++
+		}
+	}
+	first, _, _ := bytes.Cut(head, []byte{'\n'})
+	return bytes.IndexByte(first, 0) >= 0 || controls > 20 && bytes.IndexByte(head, 0) >= 0
 }
 
 func describeBinary(head []byte) string {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/connector"
-	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/format"
 )
 
@@ -42,9 +41,6 @@ type Source struct {
 
 var _ connector.Source = (*Source)(nil)
 
-// filesSurveyed is how many files of a glob, spread evenly, decide its types.
-const filesSurveyed = 8
-
 // OpenSource finds the input's files and infers their columns. For a missing file,
 // errors.Is(err, fs.ErrNotExist) holds.
 func OpenSource(ctx context.Context, in Input) (_ *Source, err error) {
@@ -59,67 +55,6 @@ func OpenSource(ctx context.Context, in Input) (_ *Source, err error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
-}
-
-func (s *Source) chooseColumns(ctx context.Context) error {
-	schema, err := s.infer(ctx)
-	if err != nil {
-		return err
-	}
-	for _, c := range schema {
-		s.columns = append(s.columns, format.Column{Column: batch.Column{Name: c.Name, Type: format.Concrete(c.Type)}})
-	}
-	var mistakes diag.List
-	for _, declared := range s.input.Columns {
-		if i := schema.Find(declared.Name); i >= 0 {
-			s.columns[i].Type, s.columns[i].Declared = declared.Type, true
-		} else {
-			mistakes.Addf(diag.Pos{File: s.first.name}, "no column %q to declare a type for%s", declared.Name, diag.Suggest(declared.Name, schema.Names()))
-		}
-	}
-	if i := schema.Find(s.input.Time); s.input.Time != "" && i >= 0 {
-		mistakes.Add(s.checkTime(ctx, i))
-	}
-	return mistakes.Err()
-}
-
-func (s *Source) infer(ctx context.Context) (batch.Schema, error) {
-	schema := s.first.Schema()
-	others := min(len(s.paths), filesSurveyed) - 1
-	for i := 1; i <= others; i++ {
-		p, err := openPart(ctx, s.input, s.paths[i*(len(s.paths)-1)/others])
-		if err != nil {
-			return nil, err
-		}
-		if p.format == "jsonl" {
-			schema = format.Union(schema, p.Schema(), batch.Schema.Index)
-		} else {
-			schema = format.Union(schema, p.Schema(), batch.Schema.Find)
-			_, err = format.Locate(s.first.Schema(), p.name, p.Schema())
-		}
-		if err := errors.Join(err, p.close()); err != nil {
-			return nil, err
-		}
-	}
-	return schema, nil
-}
-
-// checkTime reads the event-time column as times if it looks like text, and reports the first value that is none.
-func (s *Source) checkTime(ctx context.Context, column int) error {
-	c := &s.columns[column]
-	if c.Declared || c.Type.Kind != batch.String {
-		return nil
-	}
-	c.Type, c.Declared = batch.Time.Type(), true
-	r := s.newReader(connector.Request{Columns: []int{column}})
-	defer r.Close()
-	r.request.Peek = true
-	cursor := r.NewCursor()
-	if err := cursor.Claim(ctx); err != nil {
-		return ignoreEOF(err)
-	}
-	_, _, err := cursor.Decode()
-	return err
 }
 
 func ignoreEOF(err error) error {
@@ -152,7 +87,7 @@ func (s *Source) Sample(columns []int, rows int) (sample connector.Sample, err e
 	r.request.Peek, r.keepGoing = true, true
 	cursor := r.NewCursor()
 	var claiming, decoding []float64
-	for seen := 0; seen < rows; {
+	for seen := 0; seen < rows || r.Progress() >= 1; { // only the end itself makes the share exact
 		began := time.Now()
 		if err = cursor.Claim(context.Background()); err != nil {
 			break

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 	"strconv"
 
 	"github.com/weir/weir/internal/batch"
@@ -16,25 +17,25 @@ const Slack = 32
 type Span struct{ Start, End uint32 }
 
 // ParsePlain stores in v the values that are spelled in the plainest way, eight bytes at
-// a time. It appends the other rows to rest, for [Parser.Parse], which would agree on all.
+// a time. It lists the other rows in the memory of rest, for [Parser.Parse], which would agree on all.
 func (p *Parser) ParsePlain(v *batch.Vector, data []byte, spans []Span, rest []int32) []int32 {
-	data = data[:len(data)+Slack]
+	data, rest = data[:len(data)+Slack], rest[:0]
 	switch kind := v.Type.Kind; {
 	case kind == batch.Int:
 		return plainInts(v.Ints, data, spans, rest)
 	case kind == batch.Float && p.Mark == Comma:
 		return plainFloats(v.Floats, data, spans, rest, ',')
 	case kind == batch.Float && p.Mark != EitherMark:
-		return plainFloats(v.Floats, data, spans, rest, '.')
+		return slices.DeleteFunc(plainFloats(v.Floats, data, spans, rest, '.'), func(row int32) (ok bool) {
+			v.Floats[row], ok = longFloat(data[spans[row].Start:spans[row].End])
+			return ok
+		})
 	case kind == batch.Time:
 		return plainTimes(v.Ints, data, spans, rest)
 	case kind == batch.Date:
 		return plainDates(v.Ints, data, spans, rest)
 	}
-	for row := range spans {
-		rest = append(rest, int32(row))
-	}
-	return rest
+	return batch.Sequence(rest, len(spans))
 }
 
 const (
@@ -72,7 +73,8 @@ func flag(b bool) uint32 {
 	return 0
 }
 
-func plainInts(out []int64, data []byte, spans []Span, rest []int32) []int32 {
+// portableInts takes up to 16 digits.
+func portableInts(out []int64, data []byte, spans []Span, rest []int32) []int32 {
 	out = out[:len(spans)]
 	for row, s := range spans {
 		w := (*window)(data[s.Start:])
@@ -98,9 +100,9 @@ func plainInts(out []int64, data []byte, spans []Span, rest []int32) []int32 {
 	return rest
 }
 
-// plainFloats is correctly rounded, because up to 15 digits and their power of ten
-// are both exact as floats, which leaves one division.
-func plainFloats(out []float64, data []byte, spans []Span, rest []int32, mark byte) []int32 {
+// portableFloats takes up to 7 digits before the mark and 8 after it. It is correctly rounded,
+// because 15 digits and their power of ten are both exact as floats, which leaves one division.
+func portableFloats(out []float64, data []byte, spans []Span, rest []int32, mark byte) []int32 {
 	out = out[:len(spans)]
 	for row, s := range spans {
 		w := (*window)(data[s.Start:])
@@ -113,10 +115,7 @@ func plainFloats(out []float64, data []byte, spans []Span, rest []int32, mark by
 		fraction := firstDigits(load(w, minus+whole+1), places)
 		wrong := marked&flag(w[(minus+whole)&15] != mark) | flag(whole-1 > 6) | flag(places > 8) | flag(byte(word) == '0')&flag(whole > 1)
 		if uint64(wrong)|nonDigits(fraction) != 0 {
-			var ok bool
-			if out[row], ok = longFloat(data[s.Start:s.End], mark); !ok {
-				rest = append(rest, int32(row))
-			}
+			rest = append(rest, int32(row))
 			continue
 		}
 		scale := powersOfTen[places&15]
@@ -127,10 +126,10 @@ func plainFloats(out []float64, data []byte, spans []Span, rest []int32, mark by
 }
 
 // longFloat reads digits, a point and digits, of any length.
-func longFloat(text []byte, mark byte) (float64, bool) {
+func longFloat(text []byte) (float64, bool) {
 	unsigned, _ := cutPrefix(text, "-")
 	whole := leadingDigits(unsigned)
-	if mark != '.' || whole == 0 || whole == len(unsigned) || unsigned[whole] != '.' || whole > 1 && unsigned[0] == '0' ||
+	if whole == 0 || whole == len(unsigned) || unsigned[whole] != '.' || whole > 1 && unsigned[0] == '0' ||
 		whole+1+leadingDigits(unsigned[whole+1:]) != len(unsigned) {
 		return 0, false
 	}
@@ -166,34 +165,48 @@ func plainDates(out []int64, data []byte, spans []Span, rest []int32) []int32 {
 	return rest
 }
 
+// A minuteCache remembers the last date, hour and minute read.
+type minuteCache struct {
+	day    dayCache
+	text   [2]uint64 // as in 2024-01-31T12:00
+	micros int64
+	valid  bool
+}
+
+func (c *minuteCache) read(w *window) {
+	if c.day.text != [len(c.day.text)]byte(w[:]) {
+		c.day.read(w)
+	}
+	const zeroClock = 0x30303a3030 // 00:00
+	clock := load(w, 11)&(1<<40-1) ^ zeroClock
+	pairs := clock*10 + clock>>8
+	hour, minute := int64(pairs&0xff), int64(pairs>>24&0xff)
+	c.text, c.micros = [2]uint64{load(w, 0), load(w, 8)}, c.day.micros+hour*batch.Hour+minute*batch.Minute
+	c.valid = c.day.valid && nonDigits(clock) == 0 && w[13] == ':' && hour < 24 && minute < 60 && (w[10] == 'T' || w[10] == ' ')
+}
+
 // plainTimes reads 2024-01-31T12:00:00, with T or a space, up to six more digits, and perhaps Z.
 func plainTimes(out []int64, data []byte, spans []Span, rest []int32) []int32 {
-	const (
-		seconds   = uint32(len("2024-01-31T12:00:00"))
-		zeroClock = 0x30303a30303a3030 // 00:00:00
-		colons    = 0x0000ff0000ff0000
-	)
-	var day dayCache
+	const colon, point = uint32(len("2024-01-31T12:00")), uint32(len("2024-01-31T12:00:00"))
+	var minute minuteCache
 	out = out[:len(spans)]
 	for row, s := range spans {
 		w := (*window)(data[s.Start:])
-		if day.text != [len(day.text)]byte(w[:]) {
-			day.read(w)
+		if minute.text[0] != load(w, 0) || minute.text[1] != load(w, 8) {
+			minute.read(w)
 		}
 		n := s.End - s.Start
 		n -= flag(w[(n-1)%Slack] == 'Z')
-		pointed := flag(n > seconds)
-		places := n - seconds - pointed
-		clock := load(w, 11) ^ zeroClock
-		pairs := clock*10 + clock>>8
-		hour, minute, second := pairs&0xff, pairs>>24&0xff, pairs>>48&0xff
-		fraction := firstDigits(binary.LittleEndian.Uint64(w[seconds+1:]), places)
-		if nonDigits(clock)|clock&colons|nonDigits(fraction)|uint64(pointed&flag(w[seconds] != '.')) != 0 ||
-			!day.valid || places > 6 || hour > 23 || minute > 59 || second > 59 || w[10] != 'T' && w[10] != ' ' {
+		pointed := flag(n > point)
+		places := n - point - pointed
+		// The seconds and their fraction are the first of eight digits that count microseconds.
+		word := uint64(binary.LittleEndian.Uint16(w[colon+1:])) | binary.LittleEndian.Uint64(w[point+1:])<<16
+		x := (word ^ zeros) & (math.MaxUint64 >> ((48 - 8*places) & 63))
+		micros := int64(eightDigits(x))
+		if out[row] = minute.micros + micros; nonDigits(x)|uint64(pointed&flag(w[point] != '.')) != 0 ||
+			!minute.valid || places > 6 || micros >= batch.Minute || w[colon] != ':' {
 			rest = append(rest, int32(row))
-			continue
 		}
-		out[row] = day.micros + int64((hour*3600+minute*60+second)*1e6+eightDigits(fraction)*powersOfTen[6-places])
 	}
 	return rest
 }

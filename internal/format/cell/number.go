@@ -32,8 +32,11 @@ func (n number) whole() bool { return !n.marked && !n.exponent }
 func scanNumber(scratch, text []byte, mark byte) (n number, ok bool) {
 	n.plain = scratch[:0]
 	text, plus := cutPrefix(text, "+")
+	unsigned, ledger := cutLedgerSign(text)
 	if rest, minus := cutMinus(text); minus && !plus {
-		text, n.plain = rest, append(n.plain, '-')
+		text, n.plain, ledger = rest, append(n.plain, '-'), false
+	} else if ledger && !plus {
+		text, n.plain = unsigned, append(n.plain, '-')
 	}
 	first := leadingDigits(text)
 	padded := first > 0 && text[0] == '0'
@@ -50,7 +53,19 @@ func scanNumber(scratch, text []byte, mark byte) (n number, ok bool) {
 		n.plain, text = append(n.plain, text...), nil
 	}
 	n.code = padded && first > 1 || plus && n.whole() && (n.digits >= 8 || n.groups > 0)
-	return n, len(text) == 0 && n.digits+fraction > 0
+	return n, len(text) == 0 && n.digits+fraction > 0 && (!ledger || fraction+n.groups > 0)
+}
+
+// cutLedgerSign undoes the accountants' (3.50) and 3.50-. It counts only for amounts with
+// a fraction or thousands, since (3) is a footnote and 3- a grade.
+func cutLedgerSign(text []byte) (unsigned []byte, found bool) {
+	switch last := len(text) - 1; {
+	case last > 0 && text[last] == '-':
+		return text[:last], true
+	case last > 0 && text[last] == ')' && text[0] == '(':
+		return text[1:last], true
+	}
+	return text, false
 }
 
 var groupSeparators = [...]string{",", ".", " ", "'", "\u00a0", "\u202f", "\u2009", "\u2019"}

@@ -10,6 +10,7 @@ import (
 	"math"
 	"math/big"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 	"unsafe"
 
@@ -128,10 +129,14 @@ func (p *Parser) describe(t batch.Type) string {
 // Quote shows a value in a message, shortened if it is long.
 func Quote(text []byte) string {
 	const longest = 80
+	shown, more := string(text[:min(len(text), longest)]), ""
 	if len(text) > longest {
-		return fmt.Sprintf("%.*q…", longest/2, text[:longest])
+		shown, more = strings.ToValidUTF8(shown, ""), "…"
 	}
-	return strconv.Quote(string(text))
+	if strings.Contains(shown, `"`) {
+		return fmt.Sprintf("%#q%s", shown, more)
+	}
+	return strconv.Quote(shown) + more
 }
 
 // view lends text as a string, which must not outlive a change to it.

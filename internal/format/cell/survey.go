@@ -22,6 +22,8 @@ type Survey struct {
 	unclearDates        int
 	codes               bool
 	longest             int // the digits of the longest integer that overflows int64
+
+	scratch [2][32]byte
 }
 
 // A reading counts the values that are numbers under one decimal mark.
@@ -52,14 +54,23 @@ func (s *Survey) Add(text []byte) {
 }
 
 func (s *Survey) addNumber(text []byte) bool {
-	if n := leadingDigits(text); n == len(text) && n < 19 && (n == 1 || text[0] != '0') {
-		s.point.integers++
-		s.comma.integers++
-		return true
+	unsigned, _ := cutPrefix(text, "-")
+	if n := leadingDigits(unsigned); n > 0 && n < 19 && (n == 1 || unsigned[0] != '0') { // the commonest cases, quickly
+		switch rest := unsigned[n:]; {
+		case len(rest) == 0:
+			s.point.integers++
+			s.comma.integers++
+			return true
+		case rest[0] == '.' && len(rest) != len(".000") && leadingDigits(rest[1:]) == len(rest)-1:
+			s.point.floats++
+			s.onlyPoint++
+			return true
+		case rest[0] == '-':
+			return false
+		}
 	}
-	var scratch [2][32]byte
-	point, isPoint := scanNumber(scratch[0][:], text, '.')
-	comma, isComma := scanNumber(scratch[1][:], text, ',')
+	point, isPoint := scanNumber(s.scratch[0][:], text, '.')
+	comma, isComma := scanNumber(s.scratch[1][:], text, ',')
 	if isPoint {
 		s.point.add(point)
 		s.noteExactness(point)

@@ -213,11 +213,13 @@ func (s *timeScanner) word() []byte {
 
 // take takes one byte if it is among choices.
 func (s *timeScanner) take(choices string) bool {
-	if len(s.rest) == 0 || strings.IndexByte(choices, s.rest[0]) < 0 {
-		return false
+	for i := 0; i < len(choices) && len(s.rest) > 0; i++ {
+		if s.rest[0] == choices[i] {
+			s.rest = s.rest[1:]
+			return true
+		}
 	}
-	s.rest = s.rest[1:]
-	return true
+	return false
 }
 
 // skip takes all the characters that are among choices, and reports whether there were any.

@@ -1,6 +1,10 @@
 package csv
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/weir/weir/internal/batch"
+)
 
 const blockBytes = 64
 
@@ -10,7 +14,7 @@ type block struct{ delimiters, newlines, quotes uint64 }
 // classify returns the blocks of data, reusing the memory of blocks.
 func classify(blocks []block, data []byte, delimiter byte) []block {
 	full := len(data) / blockBytes
-	blocks = append(blocks[:0], make([]block, full+1)...)
+	blocks = batch.Resized(blocks, full+1)
 	classifyBlocks(blocks[:full], data, delimiter)
 	var tail [blockBytes]byte
 	copy(tail[:], data[full*blockBytes:])
@@ -40,6 +44,16 @@ func matches(word uint64, c byte) uint64 {
 	return zero >> 7 * 0x0102040810204080 >> 56
 }
 
+// runningParity sets each bit that has an odd number of ones at or below it.
+func runningParity(x uint64) uint64 {
+	x ^= x << 1
+	x ^= x << 2
+	x ^= x << 4
+	x ^= x << 8
+	x ^= x << 16
+	return x ^ x<<32
+}
+
 // maskQuoted clears the delimiters and newlines that lie between quotes, going by the
 // number of quotes before each. That is right only if every quote opens a field, closes
 // one or is doubled, which it reports. A quote may still be open at the end.
@@ -48,11 +62,7 @@ func maskQuoted(blocks []block, data []byte) (regular, open bool) {
 	afterEdge, afterClose := uint64(1), uint64(0)
 	for i := range blocks {
 		b := &blocks[i]
-		quoted := b.quotes
-		for shift := 1; shift < blockBytes; shift *= 2 {
-			quoted ^= quoted << shift
-		}
-		quoted ^= inside
+		quoted := runningParity(b.quotes) ^ inside
 		b.delimiters &^= quoted
 		b.newlines &^= quoted
 		edges, closes := b.delimiters|b.newlines|b.quotes, b.quotes&^quoted

@@ -49,7 +49,7 @@ func (c *cursor) Decode() (*batch.Batch, []format.Fault) {
 func (c *cursor) decodeValues(column int, v *batch.Vector) {
 	parser, position := &c.parsers[column], c.reader.positions[column]
 	c.spans = c.rows.spans(c.spans, position)
-	c.rest = parser.ParsePlain(v, c.piece.Data, c.spans, c.rest[:0])
+	c.rest = parser.ParsePlain(v, c.piece.Data, c.spans, c.rest)
 	for _, place := range c.rest {
 		if !c.rows.isGood(int(place)) {
 			continue

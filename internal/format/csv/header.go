@@ -41,7 +41,8 @@ func skipPreamble(lines []line, width int) int {
 		case l.isComment() && (len(l.cells) != width || l.cells[0] != "#" && len(below) > 0 && !below[0].isComment() && namesData(below)):
 		case l.isComment() && len(below) > 0 && below[0].isComment() && slices.ContainsFunc(below, func(l line) bool { return !l.isComment() }) && !below[0].hasValues():
 		case len(l.cells) != width && (l.filled < fullest || l.filled > width || width == 1):
-		case l.filled == 1 && l.cells[0] != "" && fullest > 2, 2*l.filled <= fullest && l.cells[0] != "" && headerFollows(below, l.filled):
+		case l.filled == 1 && l.cells[0] != "" && (fullest > 2 || fullest == 2 && len(below) > 0 && !below[0].hasValues()):
+		case 2*l.filled <= fullest && l.cells[0] != "" && headerFollows(below, l.filled):
 		case (width <= 2 || l.hasValues()) && endsPreamble(l, below):
 		default:
 			return at

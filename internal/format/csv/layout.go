@@ -60,6 +60,9 @@ func detectLayout(name string, head []byte, whole bool, options format.ReadOptio
 	}
 	first := lines[at]
 	pos := diag.Pos{File: name, Line: 1 + bytes.Count(head[:first.start], []byte{'\n'})}
+	for named && len(first.cells) > l.width && first.cells[len(first.cells)-1] == "" {
+		first.cells = first.cells[:len(first.cells)-1] // only the header ends in a delimiter
+	}
 	l.body, l.width = first.start, len(first.cells)
 	l.crlf = bytes.HasSuffix(head[:first.end], []byte("\r\n"))
 	if named {
@@ -123,7 +126,7 @@ func bestDelimiter(head []byte, whole bool, start int, delimiters []byte) (best 
 			lines = readLines(head, whole, start, delimiter)
 		}
 		width, score := commonWidth(lines)
-		if width < 2 || !last && isOneTextColumn(lines, width) {
+		if width < 2 || !last && delimiter != '\t' && isOneTextColumn(lines, width) {
 			score = 0
 		}
 		if score > bestScore || score == 0 && bestScore == 0 || score == 1 && bestScore == 1 && width > best.width {

@@ -23,11 +23,16 @@ type cursor struct {
 	records []record
 	block   strings.Builder // the piece's strings
 	scratch []byte
+
+	keys  []string      // each column's, with its quotes and colon
+	spans [][]cell.Span // by column and row
+	rest  []int32
 }
 
 type record struct {
 	offset int
 	text   []byte
+	flat   bool
 }
 
 // A slot says how to decode the values at one path.
@@ -43,11 +48,12 @@ type slot struct {
 }
 
 func (r *reader) NewCursor() format.Cursor {
-	c := &cursor{reader: r, out: format.NewRows(r.request)}
+	c := &cursor{reader: r, out: format.NewRows(r.request), spans: make([][]cell.Span, len(r.request.Columns))}
 	c.root = r.file.newSlot(batch.StructOf(r.request.Schema()), &r.file.root, false)
 	for i, column := range r.request.Columns {
 		field := r.file.newSlot(column.Type, r.file.root.fields[column.Name], column.Declared)
 		field.quoted.Column, field.bare.Column = column.Name, column.Name
+		c.keys = append(c.keys, string(batch.AppendJSONString(nil, column.Name))+":")
 		c.root.fields[i], c.root.lax = field, c.root.lax || !column.Wanted
 	}
 	return c
@@ -86,13 +92,17 @@ func (c *cursor) Claim(ctx context.Context) error { return c.reader.next(ctx, &c
 func (c *cursor) Decode() (*batch.Batch, []format.Fault) {
 	c.records = c.records[:0]
 	for offset, text := range c.reader.file.framing.records(c.piece.Data) {
-		c.records = append(c.records, record{offset, text})
+		c.records = append(c.records, record{offset: offset, text: text})
 	}
 	c.out.Reset(len(c.records))
 	expected := min(c.block.Len()*9/8, len(c.piece.Data))
 	c.block.Reset()
 	c.block.Grow(expected)
+	c.decodeFlatRecords()
 	for row, r := range c.records {
+		if r.flat {
+			continue
+		}
 		value, err := parseRecord(&c.parser, r.text)
 		column := -1
 		if err == nil {

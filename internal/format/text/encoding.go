@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
@@ -38,7 +39,7 @@ type recoding struct {
 	macLines    bool // a carriage return alone ends each line
 }
 
-func detectRecoding(head []byte, probes [][]byte, encoding string) (r recoding) {
+func detectRecoding(head []byte, whole bool, probes [][]byte, encoding string) (r recoding) {
 	if IsParquet(head) {
 		return r
 	}
@@ -51,31 +52,26 @@ func detectRecoding(head []byte, probes [][]byte, encoding string) (r recoding) 
 	if r.windows1252 = encoding == "windows-1252"; encoding != "" {
 		return r
 	}
-	valid, invalid := countNonASCII(head)
-	for _, probe := range probes {
-		v, i := countNonASCII(probe[bytes.IndexByte(probe, '\n')+1:])
-		valid, invalid = valid+v, invalid+i
+	if !whole {
+		head = head[:bytes.LastIndexAny(head, "\r\n")+1]
 	}
-	r.windows1252 = invalid > 0 && valid == 0
+	runs := [][]byte{head}
+	for _, probe := range probes {
+		runs = append(runs, wholeLines(probe))
+	}
+	// One valid sequence shows that the text is UTF-8, and that any invalid ones are damage.
+	r.windows1252 = slices.ContainsFunc(runs, func(run []byte) bool { return !utf8.Valid(run) }) && !slices.ContainsFunc(runs, hasUTF8Sequence)
 	return r
 }
 
-// countNonASCII tells whether there are valid and invalid UTF-8 sequences, by counts that
-// stop at the first valid one. Data may end within a character.
-func countNonASCII(data []byte) (valid, invalid int) {
-	for i := 0; i < len(data); i++ {
-		if data[i] < utf8.RuneSelf {
-			continue
-		}
-		if _, size := utf8.DecodeRune(data[i:]); size > 1 {
-			return 1, invalid
-		}
-		if !utf8.FullRune(data[i:]) && len(data) >= probeBytes/2 {
-			break
-		}
-		invalid++
-	}
-	return 0, invalid
+// wholeLines drops what comes before the first line end and after the last.
+func wholeLines(data []byte) []byte {
+	data = data[bytes.IndexByte(data, '\n')+1:]
+	return data[:bytes.LastIndexByte(data, '\n')+1]
+}
+
+func hasUTF8Sequence(data []byte) bool {
+	return bytes.ContainsFunc(data, func(r rune) bool { return r >= utf8.RuneSelf && r != utf8.RuneError })
 }
 
 // apply recodes data from an offset onwards, in place if it can.

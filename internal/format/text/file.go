@@ -39,11 +39,11 @@ type File struct {
 
 const (
 	fullHead    = 1 << 20
-	probedHead  = 128 << 10 // less will do when probes follow
-	longestHead = MaxRow    // a head grows up to this to hold enoughLines
+	probedHead  = 64 << 10 // less will do when probes follow
+	longestHead = MaxRow   // a head grows up to this to hold enoughLines
 	enoughLines = 500
 	probeCount  = 8
-	probeBytes  = 12 << 10
+	probeBytes  = 8 << 10
 	// patience is how long a live stream's head waits for more after its first row.
 	patience = 100 * time.Millisecond
 )
@@ -63,12 +63,10 @@ func Open(ctx context.Context, in Input, encoding string, hasRow func(head []byt
 		s.Close()
 	}
 	f.Head, f.Whole = s.pending, s.ended
-	f.recoding = detectRecoding(f.Head, f.Probes, encoding)
+	f.recoding = detectRecoding(f.Head, f.Whole, f.Probes, encoding)
 	f.Head = f.recoding.apply(f.Head, 0)
 	for i, probe := range f.Probes {
-		probe = f.recoding.apply(probe, 0)
-		probe = probe[bytes.IndexByte(probe, '\n')+1:]
-		f.Probes[i] = probe[:bytes.LastIndexByte(probe, '\n')+1]
+		f.Probes[i] = wholeLines(f.recoding.apply(probe, 0))
 	}
 	return f, nil
 }
@@ -101,7 +99,7 @@ func countLines(data []byte) int {
 }
 
 func readLiveHead(ctx context.Context, s *Stream, hasRow func([]byte) bool) (err error) {
-	for !s.ended && len(s.pending) < longestHead && !hasRow(detectRecoding(s.pending, nil, "").apply(bytes.Clone(s.pending), 0)) {
+	for !s.ended && len(s.pending) < longestHead && !hasRow(detectRecoding(s.pending, false, nil, "").apply(bytes.Clone(s.pending), 0)) {
 		if s.pending, err = s.fill(ctx, s.pending, len(s.pending)+fullHead); err != nil {
 			return err
 		}

@@ -160,8 +160,8 @@ func (s *Stream) Progress() float64 {
 		return 0
 	case s.ended && len(s.pending) == 0:
 		return 1
-	case s.plain == nil || s.plain.verbatim:
-		return min(1, float64(s.claimed)/float64(s.size))
+	case s.plain == nil:
+		return float64(s.claimed) / float64(s.size)
 	}
 	return float64(s.plain.raw.count) / float64(s.size) * float64(s.claimed) / float64(max(1, s.claimed+int64(len(s.pending))))
 }
