@@ -96,6 +96,14 @@ func (b *Batch) Detach(from int) (bytes int64) {
 	return bytes
 }
 
+// Bytes estimates the memory that b's values take.
+func (b *Batch) Bytes() (bytes int64) {
+	for _, v := range b.Columns {
+		bytes += v.bytes()
+	}
+	return bytes
+}
+
 // Sequence fills rows with 0, 1, … n-1 and returns it.
 func Sequence(rows []int32, n int) []int32 {
 	rows = Resized(rows, n)

@@ -229,6 +229,19 @@ func (v *Vector) detachStrings(from int) int64 {
 	return bytes
 }
 
+func (v *Vector) bytes() int64 {
+	bytes := int64(v.Len()) * v.Type.slotBytes()
+	for _, s := range v.Strings {
+		bytes += int64(len(s))
+	}
+	for _, inner := range slices.Concat(v.Lists, v.Fields) {
+		if inner != nil {
+			bytes += inner.bytes()
+		}
+	}
+	return bytes
+}
+
 // vectorBytes is about the size of an empty Vector.
 const vectorBytes = 256
 

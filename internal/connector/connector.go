@@ -23,6 +23,12 @@ type Source interface {
 	Open(Request) (Reader, error)
 }
 
+// A TimeExplainer is a source that can say why a column of text was not inferred to hold times.
+type TimeExplainer interface {
+	// WhyNotTime names a value that is no time, and its line. It returns nil if it knows of none.
+	WhyNotTime(column int) error
+}
+
 // A Sample is the start of an input.
 type Sample struct {
 	Batches []*batch.Batch // owned by the caller

@@ -94,3 +94,12 @@ func (p *parser) order() Order {
 	}
 	return key
 }
+
+// DescribeScalar names the type for reference pages.
+func (*Expr) DescribeScalar() (name, pattern string) { return "expression", "" }
+
+// DescribeScalar names the type for reference pages.
+func (*Item) DescribeScalar() (name, pattern string) { return "named expression", "" }
+
+// DescribeScalar names the type for reference pages.
+func (*Order) DescribeScalar() (name, pattern string) { return "sort key", "" }

@@ -1,0 +1,172 @@
+// Package engine runs a plan on this machine. Each chain becomes as many tasks as its
+// parallelism, each a goroutine with one bounded inbox. A task takes whatever its inbox
+// holds and waits only for tasks downstream or for its turn, so a plan cannot deadlock.
+// Nothing lingers in a buffer: what a task makes of one message leaves before it takes the next.
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/operator/endpoint"
+	"github.com/weir/weir/internal/plan"
+)
+
+// Config holds what a plan does not say.
+type Config struct {
+	Streams endpoint.Streams
+	// MemoryBytes limits the operators' state in all, besides each platform's own limit. Zero is no limit.
+	MemoryBytes int64
+	// BatchRows caps the batches that sources emit. Zero leaves them as they are read.
+	BatchRows int
+}
+
+// A Job is a running plan.
+type Job struct {
+	plan    *plan.Plan
+	config  Config
+	started time.Time
+
+	stages  []*stage
+	sources []*source
+	sinks   []*sink
+	carried map[*plan.Stream]*atomic.Int64
+	memory  *memory
+	pacer   pacer
+
+	// Ending reading lets the tasks work off their inboxes; abandoned makes them drop the rest.
+	reading     context.Context
+	stopReading context.CancelFunc
+	abandoned   atomic.Bool
+	openSinks   atomic.Int32
+
+	mu      sync.Mutex
+	failure error // the first
+	ending  plan.Ending
+	elapsed time.Duration
+	done    chan struct{}
+}
+
+// errAbandoned unwinds an operator whose results nobody wants any more.
+var errAbandoned = errors.New("the run is over")
+
+// Start opens the plan's inputs and outputs and sets it running. Ending ctx stops it cleanly.
+func Start(ctx context.Context, p *plan.Plan, config Config) (*Job, error) {
+	j := &Job{plan: p, config: config, started: time.Now(), memory: newMemory(config.MemoryBytes), done: make(chan struct{})}
+	j.reading, j.stopReading = context.WithCancel(ctx)
+	j.pacer.moved.L = &j.pacer.mu
+	if err := j.build(); err != nil {
+		j.stopReading()
+		return nil, errors.Join(err, j.release(false))
+	}
+	j.openSinks.Store(int32(len(j.sinks)))
+	unwatch := context.AfterFunc(ctx, func() {
+		if !p.Endless() {
+			j.abandoned.Store(true)
+		}
+	})
+	context.AfterFunc(j.reading, j.pacer.wake)
+	var tasks sync.WaitGroup
+	for _, s := range j.stages {
+		for _, t := range s.tasks {
+			tasks.Go(t.run)
+		}
+	}
+	go func() {
+		tasks.Wait()
+		unwatch()
+		j.stopReading()
+		j.conclude()
+	}()
+	return j, nil
+}
+
+// Wait waits for the end of the run, and returns what made it fail, if anything.
+func (j *Job) Wait() error {
+	<-j.done
+	return j.failure
+}
+
+// fail records the first failure and stops the sources. What they have sent is still
+// worked off, so that results which were complete before a bad row are not lost.
+func (j *Job) fail(err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.failure == nil && !errors.Is(err, errAbandoned) {
+		j.failure = err
+	}
+	j.stopReading()
+}
+
+// sinkDone notes that a sink has all it will get. Once all have, the rest of the input does not matter.
+func (j *Job) sinkDone() {
+	if j.openSinks.Add(-1) == 0 {
+		j.abandoned.Store(true)
+		j.stopReading()
+	}
+}
+
+// conclude runs when every task has returned.
+func (j *Job) conclude() {
+	ending, failure := plan.Complete, j.failure
+	switch {
+	case j.openSinks.Load() == 0:
+		failure = nil // any fault lay beyond the rows that were wanted
+		for _, s := range j.sinks {
+			if s.readerLeft {
+				ending = plan.ReaderLeft
+			}
+		}
+	case failure != nil:
+		ending = plan.Failed
+	case j.plan.Endless():
+		ending = plan.Stopped
+	default:
+		ending = plan.Interrupted
+	}
+	if err := j.release(ending != plan.Failed && ending != plan.Interrupted); err != nil && failure == nil {
+		ending, failure = plan.Failed, err
+	}
+	j.mu.Lock()
+	j.ending, j.failure, j.elapsed = ending, failure, time.Since(j.started)
+	j.mu.Unlock()
+	close(j.done)
+}
+
+// release closes the inputs, and commits the outputs or gives them up. All are finished before any is committed.
+func (j *Job) release(commit bool) (err error) {
+	for _, s := range j.sources {
+		err = errors.Join(err, s.reader.Close())
+	}
+	for _, s := range j.sinks {
+		if commit && err == nil {
+			err = s.finish()
+		}
+	}
+	for _, s := range j.sinks {
+		if commit && err == nil && !s.readerLeft {
+			err = s.output.Commit()
+		} else {
+			s.output.Abort()
+		}
+	}
+	return err
+}
+
+// slices calls use on b, cut to the configured size.
+func (j *Job) slices(b *batch.Batch, use func(*batch.Batch) error) error {
+	size := j.config.BatchRows
+	if size == 0 {
+		size = b.Rows
+	}
+	for from := 0; from < b.Rows; from += size {
+		if err := use(b.Slice(from, min(from+size, b.Rows))); err != nil {
+			return err
+		}
+	}
+	return nil
+}

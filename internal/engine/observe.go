@@ -1,0 +1,55 @@
+package engine
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/workflow"
+)
+
+// A meter counts for one operator, over all its tasks.
+type meter struct {
+	node     *workflow.Node
+	rowsIn   atomic.Int64
+	rowsOut  []atomic.Int64 // by output
+	bytesOut atomic.Int64
+	busy     atomic.Int64 // nanoseconds, without those spent downstream or waiting
+	account  *account
+}
+
+// Observe returns the counts so far. Any goroutine may call it, at any time.
+func (j *Job) Observe() plan.Observation {
+	j.mu.Lock()
+	o := plan.Observation{Ending: j.ending, Elapsed: j.elapsed, Operators: map[*workflow.Node]plan.Measured{}, StreamBytes: map[*plan.Stream]int64{}}
+	j.mu.Unlock()
+	for _, s := range j.stages {
+		for _, m := range s.meters {
+			o.Operators[m.node] = m.read()
+		}
+	}
+	for stream, bytes := range j.carried {
+		o.StreamBytes[stream] = bytes.Load()
+	}
+	if o.Ending != plan.Running {
+		for _, s := range j.sinks {
+			o.Warnings = append(o.Warnings, s.output.Warnings()...)
+		}
+		return o
+	}
+	o.Elapsed = time.Since(j.started)
+	for _, s := range j.sources {
+		o.Progress += s.reader.Progress() / float64(len(j.sources))
+	}
+	return o
+}
+
+func (m *meter) read() plan.Measured {
+	measured := plan.Measured{
+		RowsIn: m.rowsIn.Load(), BytesOut: m.bytesOut.Load(), Busy: time.Duration(m.busy.Load()), PeakStateBytes: m.account.peakBytes(),
+	}
+	for i := range m.rowsOut {
+		measured.RowsOut = append(measured.RowsOut, m.rowsOut[i].Load())
+	}
+	return measured
+}

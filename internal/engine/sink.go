@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"errors"
+	"syscall"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/connector"
+	"github.com/weir/weir/internal/operator"
+	"github.com/weir/weir/internal/operator/endpoint"
+)
+
+// A sink is the operator that feeds an output. A reader that closes its pipe has
+// had all it wants, which ends this output and is no failure.
+type sink struct {
+	job    *Job
+	output connector.Sink
+	live   bool
+
+	finished, readerLeft bool
+}
+
+func (j *Job) openSink(spec *endpoint.Sink, in operator.Stream) (*sink, error) {
+	in.Endless = j.plan.Endless() // after a limit, rows from a live stream are still awaited
+	output, err := spec.Create(j.config.Streams, in)
+	if err != nil {
+		return nil, err
+	}
+	s := &sink{job: j, output: output, live: in.Endless}
+	j.sinks = append(j.sinks, s)
+	return s, nil
+}
+
+func (s *sink) check(err error) error {
+	if errors.Is(err, syscall.EPIPE) {
+		s.readerLeft = true
+		return nil
+	}
+	return err
+}
+
+func (s *sink) Push(_ int, b *batch.Batch, _ operator.Emitter) error {
+	return s.check(s.output.Write(b))
+}
+
+func (s *sink) flush() error { return s.check(s.output.Flush()) }
+
+func (s *sink) Satisfied() bool { return s.readerLeft }
+
+func (s *sink) Advance(w int64, _ operator.Emitter) (int64, error) {
+	if w != operator.End {
+		return w, nil
+	}
+	err := s.finish()
+	if err == nil {
+		s.job.sinkDone()
+	}
+	return w, err
+}
+
+func (s *sink) finish() error {
+	if s.finished || s.readerLeft {
+		return nil
+	}
+	s.finished = true
+	return s.check(s.output.Finish())
+}

@@ -1,0 +1,124 @@
+package operator
+
+import "github.com/weir/weir/internal/expr"
+
+// A Spec is an operator's settings, free of any platform. It is a pointer to a
+// struct whose tags describe its keys (see document.Field), and that one
+// description drives validation, the JSON Schema and the reference page.
+type Spec interface {
+	Kind() Kind
+	// Bind checks the settings against the inputs, and reports every mistake. It leaves the spec as it is.
+	// Beside an error it may return a step with its best guess at the outputs, so that the
+	// operators downstream can be checked too. Such a step must never run.
+	Bind(inputs []Input) (*Step, error)
+	// String spells out the settings. Specs of one kind that print alike compute the same.
+	String() string
+}
+
+// A Kind describes one type of operator.
+type Kind struct {
+	Name, Summary string
+	// Example is the operator's entry in a workflow file.
+	Example                 string
+	LeastInputs, MostInputs int
+	// SameColumns reports that the output has the input's columns, whatever the user's settings.
+	SameColumns bool
+}
+
+// Many is the MostInputs of an operator that takes any number.
+const Many = 1 << 20
+
+// A Compound spec may be shorthand for two operators.
+type Compound interface {
+	// Expand returns the operator to put on the first input and the spec that follows it.
+	// The first is nil if there is nothing to expand.
+	Expand(inputs []Input) (first, rest Spec, err error)
+}
+
+// An Input is a stream, and the name by which expressions may qualify its columns.
+type Input struct {
+	Name string
+	Stream
+}
+
+// A Step is a spec bound to its inputs.
+type Step struct {
+	// Spec is the spec with nothing left implicit, so that it keeps its meaning when a
+	// rewrite binds it to other inputs. Nil means the spec was explicit already.
+	Spec    Spec
+	Outputs []Output
+	// Implementations are the ways to run the step. All give the same results.
+	Implementations []Implementation
+	// Growth says how the output grows with the input, for estimating from a sample.
+	Growth Growth
+	// Summarises reports that the output holds facts about groups of rows, and not the rows.
+	Summarises bool
+}
+
+// An Output is one stream that leaves an operator. The main one has no name.
+type Output struct {
+	Name string
+	Stream
+}
+
+// NewStep returns a step with one output.
+func NewStep(out Stream, implementations ...Implementation) *Step {
+	return &Step{Outputs: []Output{{Stream: out}}, Implementations: implementations}
+}
+
+// Growth says how an operator's output and state grow with its input. The zero value is in proportion.
+type Growth struct {
+	// Grouped output grows with the number of distinct keys, for each Span.
+	Grouped bool
+	// Span is the event time that the operator holds rows or groups for, in microseconds. Zero means all of it.
+	Span int64
+	// Paired output grows with the product of its inputs.
+	Paired bool
+}
+
+// A Form is a way to carry a stream. What one implementation emits, the next must accept.
+type Form string
+
+// Rows is the plain form, in which batches have the stream's schema.
+const Rows Form = ""
+
+// An Implementation is one way to run a step.
+type Implementation struct {
+	Name           string
+	Accepts, Emits Form
+	// Routes says how each input reaches parallel tasks. Nil spreads every input.
+	Routes []Route
+	// Serial implementations run as one task.
+	Serial bool
+	// Idle implementations pass their input on untouched.
+	Idle bool
+	// Summarises is [Step.Summarises] for the form that this implementation emits.
+	Summarises bool
+	// New makes one task's operator. It is nil for sources, sinks and what can only be planned.
+	New func() Operator
+}
+
+// A Route says which of an operator's tasks get a row. The zero value lets any one have it.
+type Route struct {
+	Keys      []*expr.Expr // the task that owns the key's group
+	Broadcast bool         // every task
+	// First asks for this input to be read to its end before the others, which must wait in memory otherwise.
+	First bool
+}
+
+// Route returns the route of an input.
+func (m Implementation) Route(input int) Route {
+	if m.Routes == nil {
+		return Route{}
+	}
+	return m.Routes[input]
+}
+
+// Keyed returns an implementation whose inputs are all routed by keys. With no keys it is serial.
+func Keyed(name string, inputs int, keys []*expr.Expr, build func() Operator) Implementation {
+	m := Implementation{Name: name, Serial: len(keys) == 0, New: build}
+	for range inputs {
+		m.Routes = append(m.Routes, Route{Keys: keys})
+	}
+	return m
+}

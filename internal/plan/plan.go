@@ -1,0 +1,184 @@
+// Package plan is the physical graph: where and how each operator runs, what that
+// is expected to take, and why it was chosen. Platforms run plans without knowing
+// how they were made.
+package plan
+
+import (
+	"time"
+
+	"github.com/weir/weir/internal/network"
+	"github.com/weir/weir/internal/operator"
+	"github.com/weir/weir/internal/search"
+	"github.com/weir/weir/internal/workflow"
+)
+
+// A Plan places every operator of a workflow.
+type Plan struct {
+	// Workflow is the workflow as rewritten, and Rewrites tells how.
+	Workflow *workflow.Workflow
+	Rewrites []string
+
+	Chains  []*Chain // each after those that it reads
+	Nests   []*Nest
+	Streams []*Stream
+
+	Outcome
+	Proof Proof
+	// Baseline is the best that one central site could do alone. It is nil where there is nothing to compare.
+	Baseline *Baseline
+	Warnings []string
+}
+
+// A Chain is operators that share a task, passing rows by function call. Only the first has inputs from outside.
+type Chain struct {
+	Target      network.Target
+	Parallelism int
+	Operators   []*Operator
+	// Utilization is the share of its time that each task is expected to be busy.
+	Utilization float64
+}
+
+// Head returns the chain's first operator.
+func (c *Chain) Head() *Operator { return c.Operators[0] }
+
+// An Operator is a node and the way to run it.
+type Operator struct {
+	*workflow.Node
+	Implementation operator.Implementation
+	Estimate       Estimate
+	Why            string
+}
+
+// An Origin says where an estimate came from.
+type Origin string
+
+// The origins.
+const (
+	Declared Origin = "declared"
+	Sampled  Origin = "sampled"
+	Default  Origin = "default"
+)
+
+// A Flow is the expected traffic through one output.
+type Flow struct {
+	// Rows counts the whole run or, for an endless input, an hour of it.
+	Rows, RowsPerSec, BytesPerRow float64
+	Origin                        Origin
+}
+
+// BytesPerSec is what the flow would put on a link.
+func (f Flow) BytesPerSec() float64 { return f.RowsPerSec * f.BytesPerRow }
+
+// An Estimate is what one operator is expected to take, over all its tasks.
+type Estimate struct {
+	In         Flow
+	Outputs    []Flow // by output
+	Cores      float64
+	BusySecs   float64 // over the same time as Flow.Rows
+	StateBytes float64
+	CostOrigin Origin
+}
+
+// A Stream is an output that is read on another target. It is sent there once, however many read it.
+type Stream struct {
+	From     workflow.Port
+	Sender   network.Target
+	Receiver network.Target
+	Route    []search.Hop // empty within a site
+	Flow     Flow
+}
+
+// An Outcome is how well a plan meets each objective, in the placement problem's units. Money is for an hour.
+type Outcome struct {
+	Objectives map[search.Objective]float64
+	// SourceRowsPerSec is the rate planned for, over all sources.
+	SourceRowsPerSec float64
+}
+
+// Throughput is the source rate at which the busiest task, machine or link would be full.
+func (o Outcome) Throughput() float64 {
+	if o.Objectives[search.Utilization] == 0 {
+		return 0
+	}
+	return o.SourceRowsPerSec / o.Objectives[search.Utilization]
+}
+
+// A Proof says how good a plan is known to be, under the estimates.
+type Proof struct {
+	Algorithm string
+	Status    search.Status
+	// Cost is the sum of each weight times its objective over its scale. No plan's is below Bound.
+	Cost, Bound     float64
+	Weights, Scales map[search.Objective]float64
+	Options         int
+	Took            time.Duration
+}
+
+// A Baseline is the outcome with every operator that is free to move at one site.
+type Baseline struct {
+	Site string
+	Outcome
+	// Breaks lists the limits that it does not keep.
+	Breaks []string
+}
+
+// New returns the plan that runs w as the given chains, each after those that it reads.
+// route gives the path between two sites.
+func New(w *workflow.Workflow, chains []*Chain, route func(from, to string) []search.Hop) *Plan {
+	p := &Plan{Workflow: w, Chains: chains}
+	type delivery struct {
+		from workflow.Port
+		to   string
+	}
+	sent, owners := map[delivery]bool{}, p.Owners()
+	for _, c := range chains {
+		for _, in := range c.Head().Inputs {
+			producer := owners[in.Node]
+			if d := (delivery{in, c.Target.Name()}); producer.Chain.Target.Name() != d.to && !sent[d] {
+				sent[d] = true
+				s := &Stream{From: in, Sender: producer.Chain.Target, Receiver: c.Target, Route: route(producer.Chain.Target.Site, c.Target.Site)}
+				if in.Output < len(producer.Estimate.Outputs) {
+					s.Flow = producer.Estimate.Outputs[in.Output]
+				}
+				p.Streams = append(p.Streams, s)
+			}
+		}
+	}
+	p.Nests = nests(chains, owners)
+	return p
+}
+
+// A Placed operator knows its chain.
+type Placed struct {
+	*Operator
+	Chain *Chain
+}
+
+// Operators lists the operators, chain by chain.
+func (p *Plan) Operators() (all []Placed) {
+	for _, c := range p.Chains {
+		for _, op := range c.Operators {
+			all = append(all, Placed{op, c})
+		}
+	}
+	return all
+}
+
+// Owners finds each node's operator.
+func (p *Plan) Owners() map[*workflow.Node]Placed {
+	owners := map[*workflow.Node]Placed{}
+	for _, op := range p.Operators() {
+		owners[op.Node] = op
+	}
+	return owners
+}
+
+// Endless reports whether any input may never end.
+func (p *Plan) Endless() bool {
+	for _, c := range p.Chains {
+		if head := c.Head(); len(head.Inputs) == 0 && head.Main().Stream().Endless {
+			return true
+		}
+	}
+	return false
+}

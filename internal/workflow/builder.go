@@ -1,0 +1,176 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/network"
+	"github.com/weir/weir/internal/operator"
+	"github.com/weir/weir/internal/operator/endpoint"
+	"github.com/weir/weir/internal/operator/row"
+)
+
+// MaxOperators is the most operators that a workflow may have.
+const MaxOperators = 5000
+
+// Names hands out names that no other operator has.
+type Names map[string]bool
+
+// Take returns name or, if that is taken, name with the first free number after it.
+func (taken Names) Take(name string) string {
+	free := name
+	for n := 2; taken[free]; n++ {
+		free = fmt.Sprint(name, n)
+	}
+	taken[free] = true
+	return free
+}
+
+// A Builder makes a workflow one operator at a time, inputs first.
+type Builder struct {
+	ctx      context.Context
+	streams  endpoint.Streams
+	planOnly bool
+
+	workflow *Workflow
+	names    Names
+	opened   map[string]*endpoint.Input
+	asides   []aside
+}
+
+// An aside is a file that sources send late or rejected rows to.
+type aside struct {
+	to    document.Location
+	ports []Port
+}
+
+// NewBuilder starts a workflow for this machine alone, with no goal. With planOnly,
+// it accepts sources that are declared but out of reach.
+func NewBuilder(ctx context.Context, name string, streams endpoint.Streams, planOnly bool) *Builder {
+	w := &Workflow{Name: name, Network: network.Local(runtime.GOMAXPROCS(0)), Dictionary: &Dictionary{}}
+	return &Builder{ctx: ctx, streams: streams, planOnly: planOnly, workflow: w, names: Names{}, opened: map[string]*endpoint.Input{}}
+}
+
+// Open sets s.Input. It opens each input once, however many sources read it.
+func (b *Builder) Open(s *endpoint.Source) (err error) {
+	if s.Input = b.opened[s.Identity()]; s.Input != nil {
+		return nil
+	}
+	if s.Input, err = s.Open(b.ctx, b.streams, b.planOnly); err == nil {
+		b.opened[s.Identity()], b.workflow.inputs = s.Input, append(b.workflow.inputs, s.Input)
+	}
+	return err
+}
+
+// Add binds spec to its inputs. The node takes its name (made unique), position and
+// pins from like. Beside an error there may be a node that is good for checking later ones.
+func (b *Builder) Add(like Node, spec operator.Spec, inputs ...Port) (*Node, error) {
+	if len(b.names) >= MaxOperators {
+		return nil, diag.Errorf(like.Pos, "the workflow has more than the limit of %d operators", MaxOperators)
+	}
+	like.Name = b.names.Take(like.Name)
+	return b.add(&like, spec, inputs)
+}
+
+// add is Add for a name that is reserved already.
+func (b *Builder) add(like *Node, spec operator.Spec, inputs []Port) (*Node, error) {
+	source, isSource := spec.(*endpoint.Source)
+	if isSource && source.Input == nil {
+		if err := b.Open(source); err != nil {
+			return nil, err
+		}
+	}
+	described := describe(inputs)
+	if compound, ok := spec.(operator.Compound); ok {
+		first, rest, err := compound.Expand(described)
+		if spec = rest; err == nil && first != nil {
+			var lead *Node
+			if lead, err = b.Add(Node{Name: like.Name + "." + first.Kind().Name, Pos: like.Pos, Pin: like.Pin}, first, inputs[0]); err == nil {
+				inputs = slices.Concat([]Port{lead.Main()}, inputs[1:])
+				described[0].Stream = inputs[0].Stream()
+			}
+		}
+		if err != nil {
+			return nil, diag.Within(err, like.Pos, "")
+		}
+	}
+	n, err := like.bind(spec, inputs, described)
+	switch {
+	case n == nil:
+	case isSource:
+		b.setAside(source.Late, Port{n, endpoint.Late})
+		b.setAside(source.Rejects, Port{n, endpoint.Rejected})
+	case len(n.Step.Outputs) == 0:
+		b.workflow.Sinks = append(b.workflow.Sinks, n)
+	}
+	return n, diag.Within(err, like.Pos, "")
+}
+
+func (b *Builder) setAside(to document.Location, from Port) {
+	if to.Text == "" {
+		return
+	}
+	i := slices.IndexFunc(b.asides, func(a aside) bool { return a.to.Reveal() == to.Reveal() })
+	if i < 0 {
+		i, b.asides = len(b.asides), append(b.asides, aside{to: to})
+	}
+	b.asides[i].ports = append(b.asides[i].ports, from)
+}
+
+// union merges ports, unless there is only one.
+func (b *Builder) union(like Node, ports []Port) (Port, error) {
+	if len(ports) == 1 {
+		return ports[0], nil
+	}
+	n, err := b.Add(like, &row.Union{}, ports...)
+	return Port{Node: n}, err
+}
+
+// Finish returns the workflow. If earlier is not nil or the workflow has a fault as
+// a whole, it closes the inputs and returns those errors instead.
+func (b *Builder) Finish(earlier error) (*Workflow, error) {
+	var errs diag.List
+	errs.Add(earlier)
+	for _, a := range b.asides {
+		what := a.ports[0].Node.Step.Outputs[a.ports[0].Output].Name
+		all, err := b.union(Node{Name: "all_" + what, Pos: a.to.Pos}, a.ports)
+		if !errs.Add(err) {
+			_, err = b.Add(Node{Name: what + "_rows", Pos: a.to.Pos}, &endpoint.Sink{To: a.to}, all)
+			errs.Add(err)
+		}
+	}
+	if errs.Add(checkEnds(b.workflow.Nodes())); errs.Len() > 0 {
+		errs.Add(b.workflow.Close())
+		return nil, errs.Err()
+	}
+	return b.workflow, nil
+}
+
+// checkEnds refuses two sinks with one destination, and two sources on standard input.
+func checkEnds(nodes []*Node) error {
+	var errs diag.List
+	writers := map[string]*Node{}
+	var reader *Node
+	for _, n := range nodes {
+		switch spec := n.Spec.(type) {
+		case *endpoint.Sink:
+			if other := writers[spec.To.Canonical()]; other != nil {
+				errs.Addf(spec.To.Pos, "%q and %q both write to %q; give each its own file, or union their inputs", other.Name, n.Name, spec.To)
+			}
+			writers[spec.To.Canonical()] = n
+		case *endpoint.Source:
+			if !spec.From.IsStandard() {
+				continue
+			}
+			if reader != nil {
+				errs.Addf(spec.From.Pos, "%q and %q both read standard input; read it once, and use that source twice", reader.Name, n.Name)
+			}
+			reader = n
+		}
+	}
+	return errs.Err()
+}

@@ -1,0 +1,60 @@
+package workflow
+
+import (
+	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/unit"
+)
+
+// A Goal says what makes one plan better than another. With only limits, the best plan has the most throughput.
+type Goal struct {
+	document.Version
+	Minimize string   `json:"minimize,omitempty" enum:"money,latency,cpu,memory,network,error" doc:"The one objective to make least."`
+	Maximize string   `json:"maximize,omitempty" enum:"throughput" doc:"Asks for the most throughput."`
+	Weights  *Weights `json:"weights,omitempty" doc:"How much each objective matters. Each is first divided by a scale that the plan prints."`
+	Limits   Limits   `json:"limits,omitempty" doc:"What no plan may break."`
+	At       document.Where
+}
+
+// Weights have no unit.
+type Weights struct {
+	Latency    float64 `json:"latency,omitempty" min:"0" doc:"The time from the event that completes a result to its output, on the slowest path."`
+	Throughput float64 `json:"throughput,omitempty" min:"0" doc:"The source rate at which the busiest task, machine or link would be full."`
+	CPU        float64 `json:"cpu,omitempty" min:"0" doc:"The cores in use."`
+	Memory     float64 `json:"memory,omitempty" min:"0" doc:"The memory in use."`
+	Network    float64 `json:"network,omitempty" min:"0" doc:"The load on all links."`
+	Money      float64 `json:"money,omitempty" min:"0" doc:"The price of the cores and the traffic."`
+	Error      float64 `json:"error,omitempty" min:"0" doc:"The error of approximate implementations, summed."`
+}
+
+// Limits are nil where there is none.
+type Limits struct {
+	Latency     *unit.Duration  `json:"latency,omitempty" min:"0" doc:"The longest latency."`
+	Throughput  *unit.Rate      `json:"throughput,omitempty" above:"0" doc:"The least rate, over all sources, that the plan must sustain."`
+	Utilization *float64        `json:"utilization,omitempty" above:"0" doc:"The most that any task, machine or link may be busy, up to 1, which is the default."`
+	CPU         *float64        `json:"cpu,omitempty" min:"0" doc:"The most cores, over all sites."`
+	Memory      *unit.Size      `json:"memory,omitempty" doc:"The most memory, over all sites."`
+	Network     *unit.Bandwidth `json:"network,omitempty" doc:"The most load, over all links."`
+	Money       *float64        `json:"money,omitempty" min:"0" doc:"The most money for an hour."`
+	Error       float64         `json:"error,omitempty" min:"0" doc:"The most error. By default 0: exact results."`
+	At          document.Where
+}
+
+func (g *Goal) check() error {
+	var errs diag.List
+	first := ""
+	for _, key := range []string{"minimize", "maximize", "weights"} {
+		if g.At.Has(key) && first != "" {
+			errs.Addf(g.At.Of(key), "a goal has %s or %s, not both; to mix objectives, use weights alone", first, key)
+		} else if g.At.Has(key) {
+			first = key
+		}
+	}
+	if g.Weights != nil && *g.Weights == (Weights{}) {
+		errs.Addf(g.At.Of("weights"), "no weight is above 0, so nothing would matter")
+	}
+	if u := g.Limits.Utilization; u != nil && *u > 1 {
+		errs.Addf(g.Limits.At.Of("utilization"), "utilization is a share of 1; for %v%%, write %v", *u, *u/100)
+	}
+	return errs.Err()
+}

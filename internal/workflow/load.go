@@ -1,0 +1,85 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strings"
+
+	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/network"
+	"github.com/weir/weir/internal/operator/endpoint"
+)
+
+// File is what a workflow file holds.
+type File struct {
+	document.Version
+	Name       string                         `json:"name,omitempty" doc:"What plans call the workflow. By default, the file's name."`
+	Network    document.Part[network.Network] `json:"network,omitempty" doc:"The sites and links. Without them, this machine is the only site."`
+	Goal       document.Part[Goal]            `json:"goal,omitempty" doc:"What matters. Without it, the plan finishes soonest on what there is."`
+	Dictionary document.Part[Dictionary]      `json:"dictionary,omitempty" doc:"More types of operator and platform, and declared costs."`
+	Operators  []*document.Node               `json:"operators" doc:"What to compute, in any order."`
+	At         document.Where
+}
+
+// Options change how a workflow file is read.
+type Options struct {
+	// Network, Goal and Dictionary name files that replace the workflow's own.
+	Network, Goal, Dictionary string
+	// From gives sources, by name, something else to read. Its paths start from the working directory.
+	From    map[string]string
+	Streams endpoint.Streams
+	// PlanOnly accepts sources that are declared but out of reach.
+	PlanOnly bool
+}
+
+// Load reads a workflow file and the files that it names, opens its sources, and
+// checks everything. It reports all the mistakes that it can see.
+func Load(ctx context.Context, path string, options Options) (*Workflow, error) {
+	root, err := document.Read(path, diag.Pos{})
+	if root == nil {
+		return nil, err
+	}
+	return decode(ctx, root, err, options)
+}
+
+// Parse is Load for the text of a file that would be at path.
+func Parse(ctx context.Context, path string, text []byte, options Options) (*Workflow, error) {
+	root, err := document.Parse(path, text)
+	if root == nil {
+		return nil, err
+	}
+	return decode(ctx, root, err, options)
+}
+
+func decode(ctx context.Context, root *document.Node, earlier error, options Options) (*Workflow, error) {
+	var errs diag.List
+	errs.Add(earlier)
+	for key, path := range map[string]string{"network": options.Network, "goal": options.Goal, "dictionary": options.Dictionary} {
+		if path != "" {
+			root.Set(key, &document.Node{Shape: document.Scalar, Text: path})
+		}
+	}
+	var file File
+	_, err := document.Decode(root, &file)
+	errs.Add(err)
+
+	base := filepath.Base(root.Pos.File)
+	b := NewBuilder(ctx, cmp.Or(file.Name, strings.TrimSuffix(base, filepath.Ext(base))), options.Streams, options.PlanOnly)
+	w := b.workflow
+	w.Network, w.Goal, w.Dictionary = cmp.Or(file.Network.Value, w.Network), file.Goal.Value, cmp.Or(file.Dictionary.Value, w.Dictionary)
+	errs.Add(w.Dictionary.check())
+	errs.Add(w.Network.Check(w.Dictionary.platformTypes()))
+	if w.Goal != nil {
+		errs.Add(w.Goal.check())
+	}
+	g := graph{
+		Builder: b, entries: map[string]*entry{}, from: options.From,
+		// Where a file that is named could not be read, what it would have defined goes unchecked.
+		sitesKnown: !file.At.Has("network") || !w.Network.Implicit && len(w.Network.Sites) > 0,
+		typesKnown: !file.At.Has("dictionary") || file.Dictionary.Value != nil,
+	}
+	errs.Add(g.build(file.Operators, file.At.Of("operators")))
+	return b.Finish(errs.Err())
+}
