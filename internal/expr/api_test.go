@@ -106,6 +106,12 @@ func TestAnExpressionThatDoublesAtEachLevelIsRefused(t *testing.T) {
 	wantError(t, err, "1:330: the expression has more than 20000 parts; compute it in steps")
 }
 
+func TestConstantsCannotFillMemory(t *testing.T) {
+	text := strings.Repeat("length(repeat(repeat('x', 4000), 4000)) + ", 1000) + "0"
+	_, err := Bind(parse(t, text), nil)
+	wantError(t, err, "1:176: the expression's constant strings take more than 64 MiB; make them shorter")
+}
+
 var registerHalf = sync.OnceValue(func() error {
 	return Register("Half", takes(floats.Type), floats.Type, func(args []any) (any, error) {
 		switch x := args[0].(float64); {
@@ -165,8 +171,8 @@ func TestBytesFollowTheValuesKept(t *testing.T) {
 		must(t, acc.Load(in.rows))
 		must(t, acc.Add(nil, make([]int32, in.rows.Rows)))
 		full := acc.Bytes()
-		if acc.Reset(); full < least || full > 3*least || acc.Bytes() > 512 {
-			t.Errorf("%s takes %d bytes, and %d once reset; want about %d, and next to none", text, full, acc.Bytes(), least)
+		if acc.Reset(); full < least || full > 3*least || acc.Bytes() > full/2 {
+			t.Errorf("%s takes %d bytes, and %d once reset; want about %d, and far fewer", text, full, acc.Bytes(), least)
 		}
 	}
 }

@@ -11,8 +11,11 @@ import (
 	"github.com/weir/weir/internal/syntax"
 )
 
-// mostNodes limits an expression once the branches that it shares are written out.
-const mostNodes = 20_000
+// Limits on one expression.
+const (
+	mostNodes         = 20_000 // once the branches that it shares are written out
+	mostConstantBytes = 64 << 20
+)
 
 // Bind looks up e's names in s and settles its types. It reports every mistake at once.
 func Bind(e *syntax.Expr, s batch.Schema) (*Expr, error) {
@@ -32,6 +35,8 @@ type binder struct {
 	schema   batch.Schema
 	bound    map[*syntax.Expr]*Expr
 	mistakes diag.List
+
+	constantBytes int
 }
 
 func newBinder(s batch.Schema) *binder {
@@ -63,13 +68,25 @@ func (b *binder) refuse(pos diag.Pos, format string, args ...any) *Expr {
 
 func (b *binder) bind(e *syntax.Expr) *Expr {
 	bound, known := b.bound[e]
-	if !known {
-		if bound = b.bindNew(e); bound != nil && bound.size > mostNodes {
-			bound = b.refuse(e.Pos, "the expression has more than %d parts; compute it in steps", mostNodes)
+	if !known && b.constantBytes <= mostConstantBytes {
+		if bound = b.bindNew(e); bound != nil {
+			bound = b.limit(e.Pos, bound)
 		}
 		b.bound[e] = bound
 	}
 	return bound
+}
+
+// limit returns e, unless it takes the expression past a limit.
+func (b *binder) limit(pos diag.Pos, e *Expr) *Expr {
+	text, _ := constantOf[string](e)
+	switch b.constantBytes += len(text); {
+	case b.constantBytes > mostConstantBytes:
+		return b.refuse(pos, "the expression's constant strings take more than %d MiB; make them shorter", mostConstantBytes>>20)
+	case e.size > mostNodes:
+		return b.refuse(pos, "the expression has more than %d parts; compute it in steps", mostNodes)
+	}
+	return e
 }
 
 func (b *binder) bindAll(list []*syntax.Expr) (args []*Expr, ok bool) {

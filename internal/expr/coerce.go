@@ -107,7 +107,7 @@ func castHint(types ...batch.Type) string {
 }
 
 func stringHint(to batch.Type) string {
-	return fmt.Sprintf("; convert the string with CAST(… AS %s), or declare its column's type", patternName(to))
+	return fmt.Sprintf("; convert the string with CAST(… AS %s), or declare its column's type", to)
 }
 
 // coerce makes a conversion that nobody wrote. Unlike a CAST, which may lie in a

@@ -156,18 +156,16 @@ func (f *function) mismatch(at site, args []*Expr) error {
 	return diag.Errorf(at.pos, "cannot compute %s%s", at.spell(names), hint)
 }
 
-// hintForString suggests a conversion if a string stands where the function takes none.
+// hintForString suggests a conversion if a string stands where only a number or a time may.
 func (f *function) hintForString(types []batch.Type) string {
-	for _, o := range f.overloads {
-		if len(o.params) != len(types) {
-			continue
+	for i, t := range types {
+		allows := func(param batch.Type) bool {
+			return slices.ContainsFunc(f.overloads, func(o overload) bool { return len(o.params) == len(types) && o.params[i].Equal(param) })
 		}
-		for i, t := range types {
-			if want := o.params[i]; t.Kind == batch.String && want.Kind != batch.String && want.Kind != batch.List {
-				return stringHint(want)
-			}
+		choices := takes(floats.Type, integers.Type, times.Type)
+		if best := slices.IndexFunc(choices, allows); best >= 0 && t.Kind == batch.String && !allows(t) {
+			return stringHint(choices[best])
 		}
-		break
 	}
 	return ""
 }

@@ -31,8 +31,8 @@ func timeFunctions() []*function {
 		define("to_timestamp", "The time that many seconds after 1970-01-01.",
 			tryUnary(integers, times, scaledBy(batch.Second)), tryUnary(floats, times, secondsToMicros)),
 		define("epoch", "The seconds since 1970-01-01, or in an interval.", unary(times, floats, microsToSeconds), unary(intervals, floats, microsToSeconds)),
-		define("epoch_ms", "The whole milliseconds since 1970-01-01 or in an interval, or the time after that many.",
-			unary(times, integers, wholeMillis), unary(intervals, integers, func(x int64) int64 { return x / 1000 }), tryUnary(integers, times, scaledBy(1000))),
+		define("epoch_ms", "The milliseconds since 1970-01-01, to the nearest, or the whole ones in an interval. Given a number, the time after that many.",
+			unary(times, integers, nearestMillis), unary(intervals, integers, func(x int64) int64 { return x / 1000 }), tryUnary(integers, times, scaledBy(1000))),
 		define("make_date", "The date with that year, month and day.",
 			strict(takes(integer, integer, integer), dates.Type, mayFail, tryEachRow(dates, dateFromParts))),
 		define("make_timestamp", "The time with that year, month, day, hour, minute and second.",
@@ -58,7 +58,8 @@ func floorMod(x, size int64) int64 {
 
 func floorMultiple(x, size int64) int64 { return x - floorMod(x, size) }
 
-func wholeMillis(micros int64) int64 { return micros/1000 + micros%1000>>63 }
+// nearestMillis rounds halves away from zero.
+func nearestMillis(micros int64) int64 { return micros/1000 + micros%1000/500 }
 
 // floorTo returns the kernel that rounds times down to a multiple of size.
 func floorTo(size int64) kernel { return floorFrom(0, size) }
