@@ -1,0 +1,159 @@
+// Package sql compiles a query into a workflow of the ordinary operators. It settles
+// what every name means and which column is each file's event time, and leaves making
+// the workflow fast to the rewrites. Begin with [Compile].
+//
+// A source must know its event time before anything is built on it, yet only the
+// clauses above it tell which column that is. So a query is compiled twice: a survey
+// takes every input to be finite and notes the times that are asked for, and the second
+// pass builds the workflow with them.
+package sql
+
+import (
+	"context"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/operator"
+	"github.com/weir/weir/internal/operator/endpoint"
+	"github.com/weir/weir/internal/syntax"
+	"github.com/weir/weir/internal/workflow"
+)
+
+// Options say what a query's text does not.
+type Options struct {
+	Streams endpoint.Streams
+	// Source is a template for every file read. Each of its Columns applies to the files
+	// that have it, and its Lateness and Late to the files that have an event time.
+	Source endpoint.Source
+	// Sink is where the result goes.
+	Sink endpoint.Sink
+}
+
+// Compiled is a workflow, which the caller must close, or else the answer to DESCRIBE.
+type Compiled struct {
+	Workflow *workflow.Workflow
+	Describe batch.Schema
+}
+
+// Compile compiles the query, whose text begins at the given place. It reports every mistake at once.
+func Compile(ctx context.Context, query string, at diag.Pos, o Options) (Compiled, error) {
+	statement, err := syntax.ParseStatement(query, at)
+	if err != nil {
+		return Compiled{}, err
+	}
+	builder := workflow.NewBuilder(ctx, "query", o.Streams, false)
+	shared := &compilation{options: o, files: map[string]*file{}, times: map[reading]eventTime{}, opener: builder}
+	shared.declareColumns(ctx, statement.Query)
+
+	survey := newCompiler(shared, workflow.NewBuilder(ctx, "survey", o.Streams, false))
+	survey.surveying = true
+	result := survey.result(statement.Query)
+	if !statement.Describe && !shared.exhausted {
+		newCompiler(shared, builder).deliver(statement)
+	}
+	w, err := builder.Finish(shared.mistakes.err())
+	switch {
+	case err != nil:
+		return Compiled{}, err
+	case statement.Describe:
+		return Compiled{Describe: result.schema()}, w.Close()
+	}
+	return Compiled{Workflow: w}, nil
+}
+
+// A compilation is what the two passes share.
+type compilation struct {
+	options  Options
+	opener   *workflow.Builder
+	files    map[string]*file
+	times    map[reading]eventTime
+	mistakes mistakes
+	// exhausted reports that a limit was passed. Whatever is built afterwards is thrown away unchecked.
+	exhausted bool
+}
+
+// A compiler makes one pass over a query.
+type compiler struct {
+	*compilation
+	builder   *workflow.Builder
+	surveying bool
+
+	sources         map[string]*workflow.Node
+	timed           bool // whether any source has an event time
+	work, operators int
+}
+
+func newCompiler(shared *compilation, builder *workflow.Builder) *compiler {
+	return &compiler{compilation: shared, builder: builder, sources: map[string]*workflow.Node{}}
+}
+
+// result compiles the outermost query.
+func (c *compiler) result(q *syntax.Query) relation {
+	return c.exact(c.query(q, nil), q.Pos)
+}
+
+// deliver compiles the statement, and sends its rows to the sink.
+func (c *compiler) deliver(statement *syntax.Statement) {
+	result := c.result(statement.Query)
+	if c.mistakes.any() {
+		return
+	}
+	if c.options.Source.Lateness != nil && !c.timed {
+		c.mistake(statement.Pos, "lateness is set, but the query goes by no file's time; leave it out, or use a window such as %s", c.exampleWindow())
+	}
+	sink := c.options.Sink
+	c.add("result", statement.Pos, &sink, result)
+}
+
+// mostWork bounds the steps of compiling one query: about a step for each two names compared.
+const mostWork = 400_000_000
+
+// spend counts work, and reports whether it may go ahead.
+func (c *compiler) spend(at diag.Pos, steps int) bool {
+	if c.work += steps; c.work > mostWork {
+		c.giveUp(diag.Errorf(at, "the query has too many columns and expressions; select fewer, or split it into several queries"))
+	}
+	return !c.exhausted
+}
+
+func (c *compiler) giveUp(reason error) {
+	c.report(reason)
+	c.exhausted = true
+}
+
+// add puts an operator on the inputs. It returns a port even after a mistake, to check the rest of the query on.
+func (c *compiler) add(name string, at diag.Pos, spec operator.Spec, inputs ...relation) workflow.Port {
+	return c.addWaiting(name, at, spec, nil, inputs...)
+}
+
+// addWaiting is add for an operator that may have to wait for the end of its input.
+// Where there is no end, refuse explains that in place of the operator's own message.
+func (c *compiler) addWaiting(name string, at diag.Pos, spec operator.Spec, refuse func(), inputs ...relation) workflow.Port {
+	ports, finite, width := make([]workflow.Port, len(inputs)), make([]operator.Input, len(inputs)), 0
+	for i, in := range inputs {
+		ports[i], finite[i].Stream = in.port, in.port.Stream()
+		finite[i].Endless, width = false, width+len(in.schema())
+	}
+	if c.operators++; c.operators > workflow.MaxOperators {
+		c.giveUp(diag.Errorf(at, "the query needs more than the limit of %d operators; split it into several queries", workflow.MaxOperators))
+	}
+	if !c.spend(at, width) {
+		return standIn(nil)
+	}
+	node, err := c.builder.Add(workflow.Node{Name: name, Pos: at}, spec, ports...)
+	if err != nil && refuse != nil {
+		if step, otherwise := spec.Bind(finite); otherwise == nil {
+			refuse()
+			return standIn(step.Outputs[operator.Main].Schema)
+		}
+	}
+	if c.report(err); node == nil {
+		return standIn(nil)
+	}
+	return node.Main()
+}
+
+// standIn returns a port in place of one that a mistake has kept from being built.
+func standIn(schema batch.Schema) workflow.Port {
+	return (&workflow.Node{Step: operator.NewStep(operator.Stream{Schema: schema})}).Main()
+}

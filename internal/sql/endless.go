@@ -1,0 +1,76 @@
+package sql
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/syntax"
+)
+
+// refusal returns what refuses a clause that waits for the end of an endless input.
+// The fix has {window} for a window function over that input, and {time} for its time column.
+func (c *compiler) refusal(at diag.Pos, what, fix string) func() {
+	return func() {
+		_, time := c.exampleInput()
+		fix := strings.NewReplacer("{window}", c.exampleWindow(), "{time}", time).Replace(fix)
+		c.mistake(at, "standard input may never end, so %s would never be complete; %s; or, if the pipe does end, read it as '/dev/stdin'", what, fix)
+	}
+}
+
+// exampleWindow spells a window function over the query's own input.
+func (c *compiler) exampleWindow() string {
+	table, time := c.exampleInput()
+	return fmt.Sprintf("tumble(%s, %s, INTERVAL '1' MINUTE)", table, time)
+}
+
+// exampleInput spells the endless input, or else the best file for a window, and its likeliest time column.
+func (c *compiler) exampleInput() (table, time string) {
+	var best *file
+	for _, name := range slices.Sorted(maps.Keys(c.files)) {
+		f := c.files[name]
+		if f.Input != nil && (best == nil || f.Input.Endless || !best.Input.Endless && firstTime(best.Input.Schema) == "") {
+			best = f
+		}
+	}
+	if best == nil {
+		return "'file.csv'", "time"
+	}
+	table = (&syntax.Expr{Op: syntax.String, Text: best.From.String()}).String()
+	if chosen := c.times[reading{file: best}].value; chosen != nil && isColumn(chosen) {
+		return table, chosen.String()
+	}
+	if time = firstTime(best.Input.Schema); time != "" {
+		return table, syntax.QuoteName(time)
+	}
+	time = best.Input.Schema.Unused("time")
+	return fmt.Sprintf("(SELECT *, to_timestamp(…) AS %s FROM %s)", time, table), time
+}
+
+// firstTime names the first column of times or, failing that, of dates.
+func firstTime(schema batch.Schema) string {
+	for _, kind := range []batch.Kind{batch.Time, batch.Date} {
+		if i := slices.IndexFunc(schema, func(c batch.Column) bool { return c.Type.Kind == kind }); i >= 0 {
+			return schema[i].Name
+		}
+	}
+	return ""
+}
+
+// refuseWindow explains why a window's time is not the event time of its endless input.
+func (c *compiler) refuseWindow(r relation, w *window) func() {
+	what := fmt.Sprintf("a window of %s", w.Time)
+	origins := r.trace(w.time)
+	switch {
+	case len(origins) == 0:
+		return c.refusal(w.Time.Pos, what, "use a time that comes from each row of the input alone, as in {window}")
+	case origins[0].guarded:
+		return c.refusal(w.Time.Pos, what, fmt.Sprintf("%s must be computed for every row as it is read, so move the filters to after the subquery that computes it", w.Time))
+	case !same(c.times[origins[0].reading].value, origins[0].value):
+		return c.refusal(w.Time.Pos, what, "a stream has one event time, so use the same column in every window")
+	}
+	return c.refusal(w.Time.Pos, what, "an earlier step holds rows back by another key, so apply the window before it, or use its window_end")
+}

@@ -1,0 +1,156 @@
+package sql
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/connector"
+	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/expr"
+	"github.com/weir/weir/internal/operator"
+	"github.com/weir/weir/internal/operator/aggregate"
+	"github.com/weir/weir/internal/operator/row"
+	"github.com/weir/weir/internal/syntax"
+	"github.com/weir/weir/internal/unit"
+)
+
+// A window is a window function that has been checked and has no operator yet, because
+// the clauses above it choose between labelling each row and aggregating in one step.
+type window struct {
+	*syntax.Window
+	at    diag.Pos
+	input relation
+	// view is the input with the window's bounds, on a stand-in port.
+	view       relation
+	spec       aggregate.Window
+	time       *syntax.Expr // resolved
+	start, end string       // the fields for the bounds
+	sound      bool         // its arguments hold no mistake
+}
+
+func (c *compiler) window(t *syntax.Table, call *syntax.Window, scope *definition) *window {
+	in := c.table(call.Input, scope, nil)
+	w := &window{Window: call, at: t.Pos, input: in, sound: true}
+	w.start, w.end = in.schema().Unused(operator.WindowStart), in.schema().Unused(operator.WindowEnd)
+	w.time = c.resolve(call.Time, in, clause{name: string(call.Kind)})
+	w.spec.Time, w.spec.At.Pos = w.time, t.Pos
+	w.spec.Size, w.spec.Slide, w.spec.Gap = c.length(w, call.Size), c.length(w, call.Slide), c.length(w, call.Gap)
+	if w.sound && w.spec.Slide > w.spec.Size {
+		w.sound = false
+		c.mistake(call.Slide.Pos, "a slide of %s with a size of %s would leave rows in no window; the order is hop(table, time, slide, size)", w.spec.Slide, w.spec.Size)
+	}
+	w.sound = c.checkTime(w) && w.sound
+	c.claimTime(in, w.time, byWindow)
+	w.input.windowed = true
+	w.view = c.aliased(w.withBounds(), t)
+	return w
+}
+
+// withBounds returns the input with the two columns that a window adds. They take their names from any that it has.
+func (w *window) withBounds() relation {
+	r, name := w.input, ""
+	if len(r.tables) == 1 {
+		name = r.tables[0].name
+	}
+	columns, taken := slices.Clone(r.columns), namesOf(operator.WindowStart, operator.WindowEnd)
+	for i, col := range columns {
+		if lower := strings.ToLower(col.name); lower == operator.WindowStart || lower == operator.WindowEnd {
+			col.name = lower
+		}
+		columns[i].name = taken.take(col.name)
+	}
+	r.port = standIn(append(slices.Clip(r.schema()), batch.Column{Name: w.start, Type: batch.Time.Type()}, batch.Column{Name: w.end, Type: batch.Time.Type()}))
+	return r.as(name, append(columns, column{operator.WindowStart, w.start}, column{operator.WindowEnd, w.end}))
+}
+
+// length evaluates a window's size, slide or gap, if it has that one.
+func (c *compiler) length(w *window, e *syntax.Expr) unit.Duration {
+	if e == nil {
+		return 0
+	}
+	const longest = math.MaxInt64 / int64(time.Microsecond)
+	bound, err := expr.Bind(e, nil)
+	if err == nil && e.Op == syntax.String {
+		bound, err = expr.Convert(bound, batch.Interval.Type())
+	}
+	var micros int64
+	if err == nil {
+		value, _ := bound.Constant()
+		micros, _ = value.(int64)
+	}
+	switch {
+	case contains(e, isColumn) || err == nil && bound.Type().Kind != batch.Interval:
+		c.mistake(e.Pos, "%s needs a fixed length of time here, such as INTERVAL '10' MINUTE", w.Kind)
+	case c.report(err):
+	case micros <= 0 || micros > longest:
+		c.mistake(e.Pos, "%s needs a length of time above zero and under 292 years", w.Kind)
+	default:
+		return unit.Duration(micros) * unit.Duration(time.Microsecond)
+	}
+	w.sound = false
+	return 0
+}
+
+// checkTime reports whether the window goes by a column of times.
+func (c *compiler) checkTime(w *window) bool {
+	bound, err := expr.Bind(w.time, w.input.schema())
+	if c.report(err) {
+		return false
+	}
+	switch t := bound.Type(); {
+	case t.Temporal() && isColumn(w.time):
+		return true
+	case t.Temporal():
+		c.mistake(w.Time.Pos, "%s is inside a struct; make it a column in a subquery, as in (SELECT *, %[1]s AS t FROM …)", w.Time)
+	case t.Kind == batch.String && c.report(whyNotTime(w.input.trace(w.time))):
+	case t.Numeric():
+		c.mistake(w.Time.Pos, "%s is %s, not a time; convert it in a subquery, as in (SELECT *, to_timestamp(%[1]s) AS t FROM …) "+
+			"for seconds, or with epoch_ms for milliseconds", w.Time, t)
+	default:
+		c.mistake(w.Time.Pos, "%s is %s, not a time; convert it in a subquery, as in (SELECT *, CAST(%[1]s AS timestamp) AS t FROM …)", w.Time, t)
+	}
+	return false
+}
+
+// whyNotTime asks a file which value kept its column from being read as times.
+func whyNotTime(origins []origin) error {
+	if len(origins) != 1 || !isColumn(origins[0].value) {
+		return nil
+	}
+	input := origins[0].file.Input
+	if explainer, ok := input.Rows.(connector.TimeExplainer); ok {
+		return explainer.WhyNotTime(input.Schema.Index(fieldOf(origins[0].value)))
+	}
+	return nil
+}
+
+func (w *window) isBound(e *syntax.Expr) bool { return fieldOf(e) == w.start || fieldOf(e) == w.end }
+
+// requireTimes makes the time of a window over a bare file its event time, so that a row
+// without one is reported with its line. That is not wanted if WHERE drops such rows.
+func (c *compiler) requireTimes(w *window, where *syntax.Expr) {
+	dropsNull := func(e *syntax.Expr) bool {
+		return e.Op == syntax.Not && e.Args[0].Op == syntax.IsNull && same(e.Args[0].Args[0], w.time)
+	}
+	if _, isFile := fileIn(w.Input); isFile && !slices.ContainsFunc(syntax.Conjuncts(where), dropsNull) {
+		c.setTime(w.input, w.time, byWindow)
+	}
+}
+
+// label gives each row the bounds of the windows that it falls in.
+func (c *compiler) label(w *window) relation {
+	r := w.view
+	switch {
+	case w.Kind == syntax.Session:
+		c.mistake(w.at, "session must be the only table of a SELECT with GROUP BY window_start and the keys that have sessions; join or select from that in an outer query")
+	case w.sound:
+		spec := &row.Window{TimeWindow: w.spec.TimeWindow, Start: w.start, End: w.end}
+		if port := c.addWaiting(string(w.Kind), w.at, spec, c.refuseWindow(w.input, w), w.input); port.Stream().Schema != nil {
+			r.port = port
+		}
+	}
+	return r
+}
