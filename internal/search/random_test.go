@@ -231,3 +231,36 @@ func (g *generator) anyScore() search.Score {
 	}
 	return search.Score{}
 }
+
+// distort scales some of a problem's numbers by up to the whole range that is allowed.
+func distort(p *search.Problem, seed uint64) {
+	random := rand.New(rand.NewPCG(seed, 1))
+	rate, digits := random.Float64()/3, []float64{4, 12, 30, 320}[random.IntN(4)]
+	scale := func(least float64, numbers ...*float64) {
+		for _, x := range numbers {
+			if random.Float64() < rate {
+				*x = min(max(*x*math.Pow(10, min(30, digits*(2*random.Float64()-1))), least), search.MaxNumber)
+			}
+		}
+	}
+	for i := range p.Options {
+		o := &p.Options[i]
+		scale(0, &o.Utilization, &o.LatencyMs, &o.CPU, &o.MemoryMB, &o.Money, &o.OutputMBPerSec, &o.Error)
+	}
+	for i := range p.Targets {
+		scale(0, &p.Targets[i].HandoffMs, &p.Targets[i].HandoffCPU)
+		scale(1/search.MaxNumber, &p.Targets[i].CPU)
+	}
+	for i := range p.Links {
+		scale(0, &p.Links[i].LatencyMs, &p.Links[i].Money)
+		scale(1/search.MaxNumber, &p.Links[i].BandwidthMBPerSec)
+	}
+	for i := range p.Resources {
+		scale(0, &p.Resources[i].Money, &p.Resources[i].Weight)
+	}
+	for _, objective := range allObjectives {
+		weight := p.Weights[objective]
+		scale(0, &weight)
+		p.Weights[objective] = weight
+	}
+}

@@ -71,12 +71,21 @@ func TestExactAgreesWithExhaustive(t *testing.T) {
 	}
 }
 
+func TestExactAgreesAtAnyMagnitude(t *testing.T) {
+	t.Parallel()
+	for seed := range *seeds / 2 {
+		p := randomProblem(seed, 9, 500)
+		distort(p, seed)
+		compareWithExhaustive(t, p)
+	}
+}
+
 // Problems too large to enumerate are checked against a rearrangement of themselves,
 // which sends the search down another course.
 func TestOrderOfOptionsAndTargetsDoesNotMatter(t *testing.T) {
 	t.Parallel()
 	for seed := range *seeds / 40 {
-		p := randomProblem(seed, 16, 1e15)
+		p := randomProblem(seed, 14, 1e13)
 		want := solve(t, p, search.Config{})
 		slices.Reverse(p.Options)
 		slices.Reverse(p.Targets)

@@ -28,9 +28,9 @@ type history struct{ gained, moved [2]float64 }
 // A side is nil if it holds no better plan.
 func (b *brancher) branch(n *node, trials int) (sides [2]*node) {
 	b.propose(n)
-	best := -1.0
-	for i := range b.proposals[:min(trials, len(b.proposals))] {
-		s := &b.proposals[i]
+	best, shortlist := -1.0, b.shortlist(trials)
+	for i := range shortlist {
+		s := &shortlist[i]
 		if known := b.history(s).moved[0] >= 1; i > 0 && (b.cancelled() || known && s.score < best) {
 			continue
 		}
@@ -43,6 +43,21 @@ func (b *brancher) branch(n *node, trials int) (sides [2]*node) {
 		}
 	}
 	return sides
+}
+
+// shortlist returns the first proposals, without those that divide the blend
+// at the same operator and in the same way as an earlier one.
+func (b *brancher) shortlist(length int) []split {
+	list := b.proposals[:0]
+	for _, s := range b.proposals {
+		repeats := func(other split) bool {
+			return other.subject == s.subject && (other.moved == s.moved || other.moved == [2]float64{s.moved[1], s.moved[0]})
+		}
+		if len(list) < length && !slices.ContainsFunc(list, repeats) {
+			list = append(list, s)
+		}
+	}
+	return list
 }
 
 func (b *brancher) try(s *split) (sides [2]*node, score float64) {
@@ -134,10 +149,6 @@ func (b *brancher) proposeForOperator(v, favorite int32) {
 	}
 }
 
-func all[T any](values []T, holds func(T) bool) bool {
-	return !slices.ContainsFunc(values, func(value T) bool { return !holds(value) })
-}
-
 func (b *brancher) takeHeaviestTarget() int32 {
 	heaviest := slices.Max(b.targetWeight)
 	if heaviest <= traceWeight {
@@ -197,9 +208,9 @@ func (b *brancher) predict(s *split) float64 {
 	return score
 }
 
-// proposeAnything is for a blend that gives no hint: one draft that the bound undercharges,
-// or prices that have not converged. It splits the likeliest operator that still has a
-// choice. If none has, the node is a single plan, which it offers.
+// proposeAnything is for a blend that gives no hint, as when prices have not converged.
+// It splits the likeliest operator that still has a choice. If none has, the node is a
+// single plan, which it offers.
 func (b *brancher) proposeAnything(d *draft) {
 	b.enter(b.parent)
 	for _, v := range b.suspects(d) {

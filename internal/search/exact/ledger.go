@@ -2,12 +2,17 @@ package exact
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/weir/weir/internal/search/model"
 )
 
-// maxPathSteps bounds the memory of path rows. Past it, new paths go unpriced.
-const maxPathSteps = 4 << 20
+const (
+	// maxPathSteps bounds the memory of path rows. Past it, new paths go unpriced.
+	maxPathSteps = 4 << 20
+	// maxPrice keeps the product of a price and any excess finite.
+	maxPrice = 1e150
+)
 
 // A ledger holds the price of every row. Rows are numbered in three runs:
 //
@@ -53,15 +58,20 @@ func newLedger(s *scope) *ledger {
 
 func (l *ledger) isCopy(row int32) bool { return row >= l.copyRows && row < l.pathRows }
 
+// set changes a price. A bound holds only for prices that are finite and of the right
+// sign, so any other becomes 0 here, whatever went wrong in the method that proposed it.
 func (l *ledger) set(row int32, value float64) {
+	if sane := math.Abs(value) < maxPrice; !sane || value < 0 && !l.isCopy(row) {
+		value = 0
+	}
 	l.price[row] = value
 	if !l.isPriced[row] {
 		l.isPriced[row], l.priced = true, append(l.priced, row)
 	}
 }
 
-// open takes the prices and bases of the current node.
-func (l *ledger) open() {
+// adopt takes the prices and bases of the current node.
+func (l *ledger) adopt() {
 	for _, row := range l.priced {
 		l.price[row], l.isPriced[row] = 0, false
 	}

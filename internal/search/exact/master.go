@@ -13,10 +13,10 @@ type master struct {
 	*solver
 	program restricted
 	// radius is the half-width of the box, as a cost for each of a row's units.
-	radius   float64
-	costUnit float64
-	best     float64 // the bound at the box's center
-	misses   int     // passes since the center last moved
+	radius      float64
+	costUnit    float64
+	centerBound float64 // the best so far
+	misses      int     // passes since the center last moved
 }
 
 // ascend leaves the best prices in the ledger and a blend in the current node.
@@ -55,7 +55,7 @@ func (m *master) start() bool {
 	if first, m.costUnit = m.begin(p.nextUsage()); first == nil {
 		return false
 	}
-	m.best, m.misses = m.value, 0
+	m.centerBound, m.misses = m.value, 0
 	p.start(first, m.costUnit)
 	for _, part := range m.node.blend {
 		if m.allows(part.draft) {
@@ -66,22 +66,22 @@ func (m *master) start() bool {
 	if m.radius = m.node.radius; m.radius == 0 {
 		m.radius = 0.05 * m.costUnit
 	}
-	m.radius = max(min(m.radius, 2*(m.cutoff()-m.best)), 1e-5*m.costUnit)
+	m.radius = max(min(m.radius, 2*(m.cutoff()-m.centerBound)), 1e-5*m.costUnit)
 	return true
 }
 
 // assess judges the bound that the program promises within the box. The ascent has
 // converged if there is little to gain anywhere, and is confined if only the box is to blame.
 func (m *master) assess(promise float64) (converged, confined bool) {
-	gain, precision := promise-m.best, 2e-7*m.costUnit
-	enough := max(precision, 0.05*min(m.cutoff()-m.best, 0.02*m.costUnit))
+	gain, precision := promise-m.centerBound, 2e-7*m.costUnit
+	enough := max(precision, 0.05*min(m.cutoff()-m.centerBound, 0.02*m.costUnit))
 	if worthwhile := gain >= enough || promise >= m.cutoff(); worthwhile && gain >= precision/20 {
 		return false, false
 	}
 	// Some strain is tolerable if it is slight beside the gap, and beside what there is to branch on.
 	strain, tolerable := m.program.lp.Strain(), 0.0
 	if gain > precision {
-		tolerable = min(0.02, (m.cutoff()-m.best)/m.costUnit, 0.1*m.program.dissent())
+		tolerable = min(0.02, (m.cutoff()-m.centerBound)/m.costUnit, 0.1*m.program.dissent())
 	}
 	if strain < max(negligible, tolerable) || m.radius > 1e6*m.cutoff() {
 		return true, false
@@ -104,12 +104,12 @@ func (m *master) try(promise float64) bool {
 	}
 	p.retireDrafts(m.radius)
 	p.addDraft(d)
-	decisive := math.Abs(m.value-m.best) > 0.5*(promise-m.best)
-	if m.value > m.best {
+	decisive := math.Abs(m.value-m.centerBound) > 0.5*(promise-m.centerBound)
+	if m.value > m.centerBound {
 		if decisive && p.lp.Strain() > negligible {
 			m.radius *= 2
 		}
-		m.best, m.misses = m.value, 0
+		m.centerBound, m.misses = m.value, 0
 		p.recenter()
 	} else if m.misses++; decisive && m.misses%4 == 0 {
 		m.radius *= 0.6

@@ -2,6 +2,7 @@ package exact
 
 import (
 	"math"
+	"slices"
 
 	"github.com/weir/weir/internal/search/model"
 )
@@ -39,6 +40,10 @@ func fill[T any](values []T, value T) {
 	for i := range values {
 		values[i] = value
 	}
+}
+
+func all[T any](values []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(values, func(value T) bool { return !holds(value) })
 }
 
 // A numbering gives consecutive numbers to the distinct values of each of a series

@@ -233,10 +233,9 @@ func (p *restricted) setPrices(reach float64) {
 		if r.row == none {
 			continue
 		}
-		// The bound holds only for finite prices of the right sign, whatever the program says.
 		value := p.lp.Price(i)
-		if math.IsNaN(value) || math.IsInf(value, 0) || value < 1e-11*p.costUnit && !p.solver.isCopy(r.row) {
-			value = 0
+		if math.Abs(value) < 1e-11*p.costUnit {
+			value = 0 // rounding would otherwise keep the row priced for good
 		}
 		p.solver.set(r.row, (1-reach)*r.center+reach*value/r.unit)
 	}

@@ -42,8 +42,8 @@ func newScope(sp *space) *scope {
 
 func (s *scope) arcs(edge, outlet int32) inletSet { return s.arcsFrom(s.node, edge, outlet) }
 
-// group sets optionsAt and outletsAt. Call it again after n.options changes.
-func (s *scope) group(n *node) {
+// arrange sets optionsAt and outletsAt. Call it again after n.options changes.
+func (s *scope) arrange(n *node) {
 	s.node = n
 	clear(s.outletLive)
 	rest, outlets := n.options, s.outletBuffer
@@ -61,7 +61,7 @@ func (s *scope) group(n *node) {
 
 // enter sets every field for n.
 func (s *scope) enter(n *node) {
-	s.group(n)
+	s.arrange(n)
 	clear(s.optionLive)
 	clear(s.inletLive)
 	s.liveInlets = s.liveInlets[:0]

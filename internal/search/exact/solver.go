@@ -27,6 +27,8 @@ type incumbent struct {
 }
 
 // A solver bounds and narrows one node at a time. It belongs to one goroutine.
+// Its state is in layers, each embedding the one that it is derived from:
+// [space], [scope], [ledger], [tariff], [forest].
 type solver struct {
 	*forest
 	ctx       context.Context
@@ -78,25 +80,37 @@ func (s *solver) offer(plan model.Plan) {
 // tightenRoot is [solver.tighten] for a node without good prices to start from.
 // Volume steps, up to the given number, find their rough size far sooner than the master.
 func (s *solver) tightenRoot(n *node, steps int) bool {
-	if !s.propagate(n) {
+	s.nodes++
+	if !s.propagate(n) || !s.volume.ascend(min(steps, 10+len(n.options)/20)) {
 		return false
 	}
-	return s.volume.ascend(min(steps, 10+len(n.options)/20)) && s.narrow() && s.tighten(n)
+	return s.cancelled() || s.narrow() && s.refine(n)
 }
 
 // tighten raises n's bound and narrows it. It reports whether n may still hold a
 // better plan; if so, and unless the search is cancelled, n has a blend to branch on.
 func (s *solver) tighten(n *node) bool {
+	if s.cancelled() {
+		return true
+	}
 	s.nodes++
+	return s.refine(n)
+}
+
+// refine alternates between pricing and narrowing, until the blend survives the narrowing.
+func (s *solver) refine(n *node) bool {
 	if !s.propagate(n) {
 		return false
 	}
 	for range maxRounds {
 		before := len(n.options)
+		if !s.ascend() {
+			return false
+		}
 		if s.cancelled() {
 			break
 		}
-		if !s.ascend() || !s.narrow() || !s.propagate(n) {
+		if !s.narrow() || !s.propagate(n) {
 			return false
 		}
 		if halved := n.depth == 0 && 2*len(n.options) <= before; !halved && s.lostWeight() < 0.1 {
@@ -192,14 +206,12 @@ func (s *solver) estimate(d *draft) float64 {
 // begin starts an ascent from the current node's prices. It returns the first draft,
 // or nil if the node is closed, and a typical cost by which to scale steps and tolerances.
 func (s *solver) begin(u usage) (first *draft, costUnit float64) {
-	s.open()
+	s.adopt()
 	if first = s.probe(u); first == nil {
 		return nil, 0
 	}
 	s.mixture.calibrate(first)
-	if costUnit = s.node.bound; costUnit < 0.5*s.estimate(first) {
-		costUnit = 0.5 * s.estimate(first)
-	}
+	costUnit = max(s.node.bound, 0.5*s.estimate(first))
 	if costUnit == 0 || costUnit > s.cutoff() {
 		costUnit = s.cutoff()
 	}

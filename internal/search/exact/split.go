@@ -35,6 +35,7 @@ const (
 )
 
 // side returns the side that keeps an option which covers the subject.
+// It is for the kinds up to isOption.
 func (sp *space) side(s *split, option int32) int {
 	c, yes := &sp.choices[option], false
 	switch s.kind {
@@ -48,7 +49,7 @@ func (sp *space) side(s *split, option int32) int {
 		yes = float64(sp.Options[option].Parallelism) <= s.threshold
 	case sameVariant:
 		yes = sp.variantOf(option) == sp.variantOf(s.value)
-	default:
+	case isOption:
 		yes = option == s.value
 	}
 	if yes {

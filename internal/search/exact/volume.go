@@ -17,7 +17,7 @@ const (
 type volume struct {
 	*solver
 	usage    usage
-	rows     []movingRow
+	moving   []movingRow
 	isMoving []bool // by row
 	families []family
 }
@@ -47,7 +47,7 @@ func (v *volume) ascend(steps int) bool {
 	blend := append(make([]ingredient, 0, steps+1), ingredient{d, 1})
 	v.mixture.add(d, v.usage, 1)
 	best, stride, failures := v.value, 0.3, 0
-	for step := 0; step < steps && !v.cancelled() && (step <= 10 || len(v.rows) >= fewRows); step++ {
+	for step := 0; step < steps && !v.cancelled() && (step <= 10 || len(v.moving) >= fewRows); step++ {
 		v.mixture.violations(v.include)
 		v.move(stride * min(v.cutoff()-best, 0.1*max(costUnit, best)))
 		if d = v.probe(v.usage); d == nil {
@@ -55,8 +55,8 @@ func (v *volume) ascend(steps int) bool {
 		}
 		if v.value > best {
 			best, stride, failures = v.value, min(2, 1.25*stride), 0
-			for i := range v.rows {
-				v.rows[i].center = v.price[v.rows[i].row]
+			for i := range v.moving {
+				v.moving[i].center = v.price[v.moving[i].row]
 			}
 		} else if failures++; failures%4 == 0 {
 			stride *= 0.66
@@ -66,7 +66,7 @@ func (v *volume) ascend(steps int) bool {
 		v.mixture.add(d, v.usage, weight)
 		blend = append(blend, ingredient{d, weight})
 	}
-	for _, r := range v.rows {
+	for _, r := range v.moving {
 		v.set(r.row, r.center)
 	}
 	v.node.blend, v.node.levels, v.node.radius = latest(blend), v.mixture.levels(), 0.002*costUnit
@@ -74,10 +74,10 @@ func (v *volume) ascend(steps int) bool {
 }
 
 func (v *volume) reset() {
-	for _, r := range v.rows {
+	for _, r := range v.moving {
 		v.isMoving[r.row] = false
 	}
-	v.rows = v.rows[:0]
+	v.moving = v.moving[:0]
 	v.mixture.reset()
 	for _, row := range v.priced {
 		v.include(row, 0)
@@ -91,7 +91,7 @@ func (v *volume) include(row int32, _ float64) {
 	if !v.isMoving[row] {
 		v.isMoving[row] = true
 		unit := v.mixture.unit(row)
-		v.rows = append(v.rows, movingRow{
+		v.moving = append(v.moving, movingRow{
 			row: row, ceiling: v.ceilingOf(row), signed: v.isCopy(row),
 			center: v.price[row], gain: v.pace(row) / (unit * unit),
 		})
@@ -127,26 +127,22 @@ func (v *volume) pace(row int32) float64 {
 // move sets the ledger's prices a step from the center, sized to raise the bound by about aim.
 func (v *volume) move(aim float64) {
 	rises := v.mixture.rises
-	for i := range v.rows {
-		v.rows[i].excess = v.mixture.excessOf(v.rows[i].row)
+	for i := range v.moving {
+		v.moving[i].excess = v.mixture.excessOf(v.moving[i].row)
 	}
 	v.guessRises()
 	norm := 0.0
-	for _, r := range v.rows {
+	for _, r := range v.moving {
 		if slope := r.slope(rises); slope > 0 || r.center > 0 || r.signed {
 			norm += r.gain * slope * slope
 		}
 	}
 	step := aim / max(norm, 1e-3)
 	v.settleRises(step)
-	for _, r := range v.rows {
-		value := r.center + step*r.gain*r.slope(rises)
-		if value < 0 && !r.signed {
-			value = 0
-		}
-		v.set(r.row, value)
+	for _, r := range v.moving {
+		v.set(r.row, r.center+step*r.gain*r.slope(rises))
 	}
-	v.work += int64(10 * len(v.rows))
+	v.work += int64(10 * len(v.moving))
 }
 
 func (r *movingRow) slope(rises []float64) float64 {
@@ -159,7 +155,7 @@ func (r *movingRow) slope(rises []float64) float64 {
 // guessRises puts each risen ceiling at the mean of its priced rows, to size the step.
 func (v *volume) guessRises() {
 	clear(v.families)
-	for _, r := range v.rows {
+	for _, r := range v.moving {
 		if r.ceiling != none && r.center > 0 {
 			v.families[r.ceiling].amount += r.excess
 			v.families[r.ceiling].weight++
@@ -180,7 +176,7 @@ func (v *volume) settleRises(step float64) {
 	clear(rises)
 	for moved, round := true, 0; moved && round < 30; round++ {
 		clear(v.families)
-		for _, r := range v.rows {
+		for _, r := range v.moving {
 			if r.ceiling == none {
 				continue
 			}

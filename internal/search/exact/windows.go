@@ -23,7 +23,7 @@ func newWindows(s *scope) *windows {
 
 // narrow reports whether n may still hold a plan.
 func (w *windows) narrow(n *node) bool {
-	w.group(n)
+	w.arrange(n)
 	fill(w.inletEarliest, infinity())
 	for v := range w.Operators {
 		w.forward(v)

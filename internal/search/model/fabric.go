@@ -49,15 +49,20 @@ type Step struct {
 // the least latency, then the fewest hops, then the earliest links from its start.
 func (g *Graph) AppendRoutes(steps []Step, start int32) []Step {
 	settled := make([]bool, len(g.leaving))
-	frontier := []Step{{Site: start, Previous: -1}}
+	frontier := []Step{{Site: start, Previous: -1}} // sorted, the best route last
+	worseFirst := func(a, b Step) int { return compareRoutes(steps, b, a) }
 	for len(frontier) > 0 {
-		step := slices.MinFunc(frontier, func(a, b Step) int { return compareRoutes(steps, a, b) })
+		step := frontier[len(frontier)-1]
+		if frontier = frontier[:len(frontier)-1]; settled[step.Site] {
+			continue
+		}
 		steps, settled[step.Site] = append(steps, step), true
-		frontier = slices.DeleteFunc(frontier, func(s Step) bool { return s.Site == step.Site })
 		for _, channel := range g.leaving[step.Site] {
 			if _, to := g.Ends(channel); !settled[to] {
 				latency := step.LatencyMs + g.Links[channel/2].LatencyMs
-				frontier = append(frontier, Step{to, int32(len(steps) - 1), channel, step.Hops + 1, latency})
+				next := Step{to, int32(len(steps) - 1), channel, step.Hops + 1, latency}
+				at, _ := slices.BinarySearchFunc(frontier, next, worseFirst)
+				frontier = slices.Insert(frontier, at, next)
 			}
 		}
 	}
