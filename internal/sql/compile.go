@@ -13,7 +13,6 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/diag"
-	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/syntax"
 	"github.com/weir/weir/internal/workflow"
@@ -78,13 +77,15 @@ type compiler struct {
 	builder   *workflow.Builder
 	surveying bool
 
-	sources         map[string]*workflow.Node
-	timed           bool // whether any source has an event time
+	sources map[string]*workflow.Node
+	timed   bool           // whether any source has an event time
+	uses    map[string]int // of each name for an operator
+
 	work, operators int
 }
 
 func newCompiler(shared *compilation, builder *workflow.Builder) *compiler {
-	return &compiler{compilation: shared, builder: builder, sources: map[string]*workflow.Node{}}
+	return &compiler{compilation: shared, builder: builder, sources: map[string]*workflow.Node{}, uses: map[string]int{}}
 }
 
 // result compiles the outermost query.
@@ -103,57 +104,4 @@ func (c *compiler) deliver(statement *syntax.Statement) {
 	}
 	sink := c.options.Sink
 	c.add("result", statement.Pos, &sink, result)
-}
-
-// mostWork bounds the steps of compiling one query: about a step for each two names compared.
-const mostWork = 400_000_000
-
-// spend counts work, and reports whether it may go ahead.
-func (c *compiler) spend(at diag.Pos, steps int) bool {
-	if c.work += steps; c.work > mostWork {
-		c.giveUp(diag.Errorf(at, "the query has too many columns and expressions; select fewer, or split it into several queries"))
-	}
-	return !c.exhausted
-}
-
-func (c *compiler) giveUp(reason error) {
-	c.report(reason)
-	c.exhausted = true
-}
-
-// add puts an operator on the inputs. It returns a port even after a mistake, to check the rest of the query on.
-func (c *compiler) add(name string, at diag.Pos, spec operator.Spec, inputs ...relation) workflow.Port {
-	return c.addWaiting(name, at, spec, nil, inputs...)
-}
-
-// addWaiting is add for an operator that may have to wait for the end of its input.
-// Where there is no end, refuse explains that in place of the operator's own message.
-func (c *compiler) addWaiting(name string, at diag.Pos, spec operator.Spec, refuse func(), inputs ...relation) workflow.Port {
-	ports, finite, width := make([]workflow.Port, len(inputs)), make([]operator.Input, len(inputs)), 0
-	for i, in := range inputs {
-		ports[i], finite[i].Stream = in.port, in.port.Stream()
-		finite[i].Endless, width = false, width+len(in.schema())
-	}
-	if c.operators++; c.operators > workflow.MaxOperators {
-		c.giveUp(diag.Errorf(at, "the query needs more than the limit of %d operators; split it into several queries", workflow.MaxOperators))
-	}
-	if !c.spend(at, width) {
-		return standIn(nil)
-	}
-	node, err := c.builder.Add(workflow.Node{Name: name, Pos: at}, spec, ports...)
-	if err != nil && refuse != nil {
-		if step, otherwise := spec.Bind(finite); otherwise == nil {
-			refuse()
-			return standIn(step.Outputs[operator.Main].Schema)
-		}
-	}
-	if c.report(err); node == nil {
-		return standIn(nil)
-	}
-	return node.Main()
-}
-
-// standIn returns a port in place of one that a mistake has kept from being built.
-func standIn(schema batch.Schema) workflow.Port {
-	return (&workflow.Node{Step: operator.NewStep(operator.Stream{Schema: schema})}).Main()
 }

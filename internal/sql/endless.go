@@ -68,9 +68,14 @@ func (c *compiler) refuseWindow(r relation, w *window) func() {
 	case len(origins) == 0:
 		return c.refusal(w.Time.Pos, what, "use a time that comes from each row of the input alone, as in {window}")
 	case origins[0].guarded:
-		return c.refusal(w.Time.Pos, what, fmt.Sprintf("%s must be computed for every row as it is read, so move the filters to after the subquery that computes it", w.Time))
+		return c.refusal(w.Time.Pos, what, computeFirst(w.Time))
 	case !same(c.times[origins[0].reading].value, origins[0].value):
 		return c.refusal(w.Time.Pos, what, "a stream has one event time, so use the same column in every window")
 	}
 	return c.refusal(w.Time.Pos, what, "an earlier step holds rows back by another key, so apply the window before it, or use its window_end")
+}
+
+// computeFirst says what to do about a time whose origin is guarded.
+func computeFirst(time *syntax.Expr) string {
+	return fmt.Sprintf("%s must be computed for every row as it is read, so move the filters to after the subquery that computes it", time)
 }

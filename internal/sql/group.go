@@ -112,7 +112,8 @@ func (c *compiler) afterGrouping(e *syntax.Expr, s *selection, in relation, comp
 	if !c.spend(e.Pos, len(computed)) {
 		return faulty()
 	}
-	if field := fieldAmong(computed, e); field != "" {
+	// A constant stays one, even if it is also a key: some functions need that.
+	if field := fieldAmong(computed, e); field != "" && (isAggregate(e) || contains(e, isColumn)) {
 		return c.reference(s.rows, field, e.Pos)
 	}
 	switch {

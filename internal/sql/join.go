@@ -53,7 +53,7 @@ func (c *compiler) join(j *syntax.Join, at diag.Pos, scope *definition, conditio
 	if second.live && !first.live {
 		refuse = c.refusal(at, "the rows that match nothing in this join", "keep the stream's unmatched rows instead, or use an inner join")
 	}
-	if port := c.addWaiting("join", at, spec, refuse, *first, *second); port.Stream().Schema != nil {
+	if port := c.addWaiting("join", at, spec, refuse, *first, *second); len(port.Stream().Schema) == len(pair.schema()) {
 		pair.port = port
 	}
 	pair.filtered, pair.live, pair.windowed = pair.filtered || inner, left.live || right.live, left.windowed || right.windowed

@@ -19,8 +19,9 @@ func (c *compiler) query(q *syntax.Query, outer *definition) relation {
 	scope := c.define(q.With, outer)
 	var r relation
 	var keys []syntax.Order
-	if s := q.Terms[0].Select; s != nil && len(q.Terms) == 1 {
-		r, keys = c.selection(s, q.OrderBy, scope)
+	if only := q.Terms[0].Select; only != nil && len(q.Terms) == 1 {
+		s := c.selection(only, q.OrderBy, scope)
+		r, keys = c.build(s), s.order
 	} else {
 		r = c.union(q.Terms, scope)
 		keys = c.orderOfUnion(q.OrderBy, r)
@@ -40,17 +41,21 @@ func (c *compiler) check(d *definition) {
 	c.times = times
 }
 
-func (c *compiler) term(t syntax.Term, scope *definition) relation {
+// term compiles one side of a union. A SELECT takes the names of like at once, to save a renaming step.
+func (c *compiler) term(t syntax.Term, scope *definition, like []column) relation {
 	if t.Query != nil {
 		return c.query(t.Query, scope)
 	}
-	r, _ := c.selection(t.Select, nil, scope)
-	return r
+	s := c.selection(t.Select, nil, scope)
+	for i := range min(len(s.outputs), len(like)) {
+		s.outputs[i].name = like[i].name
+	}
+	return c.build(s)
 }
 
 // union compiles a chain of terms. The last UNION without ALL removes the duplicates for all before it.
 func (c *compiler) union(terms []syntax.Term, scope *definition) relation {
-	first := c.term(terms[0], scope)
+	first := c.term(terms[0], scope, nil)
 	if len(terms) == 1 {
 		return first
 	}
@@ -60,7 +65,7 @@ func (c *compiler) union(terms []syntax.Term, scope *definition) relation {
 		if t.Distinct {
 			lastDistinct = i + 1
 		}
-		parts = append(parts, c.align(c.term(t, scope), t.Pos, first, common))
+		parts = append(parts, c.align(c.term(t, scope, first.columns), t.Pos, first, common))
 	}
 	if c.mistakes.any() {
 		first.port, first.lineage = standIn(common), lineage{}

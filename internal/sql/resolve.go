@@ -106,9 +106,6 @@ func (r relation) tablesNamed(name string) (found []table) {
 	return found
 }
 
-// stepsPerLookup is the work of comparing a name with one column's, in each of its spellings.
-const stepsPerLookup = 8
-
 // column resolves a name.
 func (c *compiler) column(e *syntax.Expr, r relation, in clause) *syntax.Expr {
 	if !c.spend(e.Pos, stepsPerLookup*len(e.Path)*len(e.Path)*(1+len(r.schema())+len(in.outputs))) {
@@ -169,23 +166,24 @@ func (c *compiler) alias(e *syntax.Expr, outputs []output) (value *syntax.Expr) 
 	return value
 }
 
-// stepsPerNode is the work of checking one node of an expression.
-const stepsPerNode = 200
-
 // useAlias puts an output's value in place of its name or number, e.
 func (c *compiler) useAlias(e, value *syntax.Expr, in clause) *syntax.Expr {
-	aggregated, over := contains(value, isAggregate), contains(value, isOver)
-	switch {
-	case !c.spend(e.Pos, stepsPerNode*size(value)):
+	if c.exhausted || !c.spend(e.Pos, stepsPerNode*size(value)) {
 		return faulty()
+	}
+	name := e.String()
+	if e.Op == syntax.Number {
+		name = "column " + name
+	}
+	switch aggregated, over := contains(value, isAggregate), contains(value, isOver); {
 	case over && !in.over:
-		return c.mistake(e.Pos, "%s is computed with OVER, so it cannot be used in %s; filter on it with QUALIFY, or compute it in a subquery first", e, in.name)
+		return c.mistake(e.Pos, "%s is computed with OVER, so it cannot be used in %s; filter on it with QUALIFY, or compute it in a subquery first", name, in.name)
 	case aggregated && !in.aggregates && in.name == "WHERE":
-		return c.mistake(e.Pos, "%s is an aggregate, so it cannot be used in WHERE; put this condition in HAVING, after GROUP BY", e)
+		return c.mistake(e.Pos, "%s is an aggregate, so it cannot be used in WHERE; put this condition in HAVING, after GROUP BY", name)
 	case aggregated && !in.aggregates:
-		return c.mistake(e.Pos, "%s is an aggregate, so it cannot be used in %s; compute it in a subquery first", e, in.name)
+		return c.mistake(e.Pos, "%s is an aggregate, so it cannot be used in %s; compute it in a subquery first", name, in.name)
 	case !in.aliases && !isFaulty(value):
-		return c.mistake(e.Pos, "%s is named in the select list, which %s cannot see; repeat its expression here, or compute it in a subquery first", e, in.name)
+		return c.mistake(e.Pos, "%s is an alias from the select list, which cannot be used here; repeat its expression, or compute it in a subquery first", name)
 	}
 	return value
 }

@@ -58,7 +58,7 @@ func (s *selection) rewrite(with func(*syntax.Expr) *syntax.Expr) {
 	}
 }
 
-// fieldFor names the field that will hold e: as the output that it is, if any, and otherwise by its text.
+// fieldFor names the field that will hold e: as the output that it is, if any, and otherwise by its text without OVER.
 func (c *compiler) fieldFor(e *syntax.Expr, s *selection, taken names) string {
 	if !c.spend(e.Pos, len(s.outputs)) {
 		return taken.take("")
@@ -69,13 +69,15 @@ func (c *compiler) fieldFor(e *syntax.Expr, s *selection, taken names) string {
 	if isColumn(e) {
 		return taken.take(fieldOf(e))
 	}
-	field := taken.take(e.String())
-	c.mistakes.spell(field, e.String())
+	bare := *e
+	bare.Over = nil
+	field := taken.take(bare.String())
+	c.mistakes.spell(field, bare.String())
 	return field
 }
 
-// selection compiles a SELECT, and returns it with the sort keys in terms of its fields.
-func (c *compiler) selection(query *syntax.Select, orderBy []syntax.Order, scope *definition) (relation, []syntax.Order) {
+// selection reads a SELECT's tables and resolves its clauses.
+func (c *compiler) selection(query *syntax.Select, orderBy []syntax.Order, scope *definition) *selection {
 	s := &selection{Select: query}
 	if query.From == nil {
 		s.rows = c.nothing(query.Pos)
@@ -85,7 +87,13 @@ func (c *compiler) selection(query *syntax.Select, orderBy []syntax.Order, scope
 	} else {
 		s.rows = c.table(query.From, scope, syntax.Conjuncts(query.Where))
 	}
-	c.resolveClauses(s, orderBy)
+	c.resolveClauses(s)
+	c.resolveOrder(s, orderBy)
+	return s
+}
+
+// build adds a selection's operators. It leaves the sort keys in terms of the result's fields.
+func (c *compiler) build(s *selection) relation {
 	calls := s.find(isAggregate)
 	if s.window != nil {
 		c.placeWindow(s, calls)
@@ -97,27 +105,29 @@ func (c *compiler) selection(query *syntax.Select, orderBy []syntax.Order, scope
 	s.rows = c.filter(s.rows, "having", s.having)
 	c.analyse(s)
 	s.rows = c.filter(s.rows, "qualify", s.qualify)
-	return c.finish(s), s.order
+	return c.finish(s)
 }
 
-func (c *compiler) resolveClauses(s *selection, orderBy []syntax.Order) {
+func (c *compiler) resolveClauses(s *selection) {
 	for _, item := range s.Items {
 		if item.Expr.Op == syntax.Star {
 			columns := c.expand(item.Expr, s.rows)
 			s.outputs, s.incomplete = append(s.outputs, columns...), s.incomplete || s.rows.incomplete || columns == nil
 			continue
 		}
-		in := clause{name: "the select list itself", aggregates: true, over: true, outputs: s.outputs}
+		in := clause{name: "the select list", aggregates: true, over: true, outputs: s.outputs}
 		s.outputs = append(s.outputs, output{item.Name(), c.resolve(item.Expr, s.rows, in)})
 	}
 	s.where = c.resolve(s.Where, s.rows, clause{name: "WHERE", outputs: s.outputs})
 	c.resolveKeys(s)
 	s.having = c.resolve(s.Having, s.rows, clause{name: "HAVING", aggregates: true, outputs: s.outputs, aliases: true})
 	s.qualify = c.resolve(s.Qualify, s.rows, clause{name: "QUALIFY", aggregates: true, over: true, outputs: s.outputs, aliases: true})
+}
 
+// resolveOrder resolves ORDER BY, where alone an output's name comes before a column's.
+func (c *compiler) resolveOrder(s *selection, orderBy []syntax.Order) {
 	in := clause{name: "ORDER BY", aggregates: true, over: true, outputs: s.outputs, aliases: true}
 	for _, key := range orderBy {
-		// Here alone, an output's name comes before a column's.
 		e := key.Expr
 		if !c.spend(e.Pos, stepsPerLookup*len(s.outputs)) {
 			return

@@ -44,6 +44,9 @@ func (c *compiler) window(t *syntax.Table, call *syntax.Window, scope *definitio
 	}
 	w.sound = c.checkTime(w) && w.sound
 	c.claimTime(in, w.time, byWindow)
+	if from := in.trace(w.time); w.sound && !in.live && c.options.Source.Lateness != nil && len(from) > 0 && from[0].guarded {
+		c.mistake(call.Time.Pos, "lateness cannot apply to this window: %s", computeFirst(call.Time))
+	}
 	w.input.windowed = true
 	w.view = c.aliased(w.withBounds(), t)
 	return w
