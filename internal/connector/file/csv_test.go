@@ -75,6 +75,11 @@ func TestLayouts(t *testing.T) {
 		{"land,n\nNA,NA\nNO,1\n", "land string, n integer", "\"NA\" null\n\"NO\" 1\n"},
 		{"a;b\n1,234;2,5\n", "a float, b float", "1.234 2.5\n"},
 		{"a,b\n1,\n", "a integer, b string", "1 null\n"},
+		{"1,,\n2,3,4\n5,6,7\n", "column1 integer, column2 integer, column3 integer", "1 null null\n2 3 4\n5 6 7\n"},
+		{"tags\na|b\nc|d\n", "tags string", "\"a|b\"\n\"c|d\"\n"},
+		{"k,v\n\na,NA\nb,1\n", "k string, v integer", "\"a\" null\n\"b\" 1\n"},
+		{"ids,x\n\"1,2\",0.5\n", "ids string, x float", "\"1,2\" 0.5\n"},
+		{"# x,y\n1,2\n", "# x integer, y integer", "1 2\n"},
 		{"a,b\n", "a null, b null", ""},
 	} {
 		schema, rows := load(t, file.Input{Path: write(t, "in.csv", c.content)})
@@ -98,11 +103,12 @@ func TestMistakes(t *testing.T) {
 		"":                              "in.csv: the input is empty",
 		" \n\n":                         "in.csv: the input is empty",
 		"PK\x03\x04\x14\x00\x00\x00":    "in.csv: this is a zip archive or a spreadsheet",
-		"a,b\n1,2\n3\n4,5\n":            `in.csv:3: the row "3" has 1 field where 2 are expected`,
-		"a,b\n1,2\n3,4,5\n6,7\n":        `in.csv:3: the row "3,4,5" has 3 fields where 2 are expected`,
-		"a,b,c\n1,2\n3,4\n":             `in.csv:2: the row "1,2" has 2 fields where 3 are expected`,
-		"a,b\n1,2,3\n4,5,6\n":           `in.csv:2: the row "1,2,3" has 3 fields where 2 are expected`,
-		"a,b\nx,y,z\nu,v,w\n":           `in.csv:2: the row "x,y,z" has 3 fields where 2 are expected`,
+		"a,b\n1,2\n3\n4,5\n":            `in.csv:3: the row "3" has 1 field, not 2`,
+		"a,b\n1,2\n3,4,5\n6,7\n":        `in.csv:3: the row "3,4,5" has 3 fields, not 2`,
+		"a,b,c\n1,2\n3,4\n":             `in.csv:2: the row "1,2" has 2 fields, not 3`,
+		"a,b\n1,2,3\n4,5,6\n":           `in.csv:2: the row "1,2,3" has 3 fields, not 2`,
+		"name\nLee, Ann\nOde, Bo\n":     `in.csv:2: the row "Lee, Ann" has 2 fields, not 1`,
+		"a,b\nx,y,z\nu,v,w\n":           `in.csv:2: the row "x,y,z" has 3 fields, not 2`,
 		"a,b\n1,\"x\ny\"\n2,\"z\n3,w\n": "in.csv:4: in `2,\"z`, a quote is not closed",
 		"a,b\n1,é\n2,\xff\n":            `in.csv:3: column "b": "\xff" is not valid UTF-8`,
 		"n\n1\n2\nthree\n":              "in.csv:4: column \"n\": \"three\" is not an integer; correct it, or declare the type (`columns: {n: string}` on the source, or --columns n=string)",
@@ -151,6 +157,14 @@ func TestBadRowsFarIntoAFile(t *testing.T) {
 		expect(t, fmt.Sprint(rejected.Columns[1].Ints), "[80002 80004 80006 80008 100002 140002 160002]")
 		expect(t, show(rejected.Slice(6, 7)), `"in" 160002 "column \"n\": the value is missing, and every row needs one" ",1,a"`+"\n")
 	}
+}
+
+func TestAQuoteThatNeverCloses(t *testing.T) {
+	source := open(t, file.Input{Path: write(t, "in.csv", "a,b\n1,2\n3,\"4\n"+strings.Repeat("5,6\n", 300_000))})
+	rows, rejected, err := drain(source, connector.Request{Rejects: true})
+	expect(t, err, nil)
+	expect(t, rows.Rows, 300_001)
+	expect(t, show(rejected.Pick([]int{1, 3})), `3 "3,\"4"`+"\n")
 }
 
 func TestAmbiguityMattersOnlyInARequestedColumn(t *testing.T) {

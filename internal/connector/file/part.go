@@ -142,8 +142,10 @@ func (p *part) openFormat(ctx context.Context, raw text.Input, path string, opti
 		return diag.Errorf(diag.Pos{File: p.name}, "this is %s; Weir reads CSV, TSV, JSON Lines and Parquet, plain or compressed with gzip or zstd", describeBinary(p.text.Head))
 	case p.format == "jsonl":
 		p.File, err = jsonl.Open(p.text, options)
-	default:
+	case p.format == "csv" || p.format == "tsv":
 		p.File, err = csv.Open(p.text, options)
+	default:
+		return diag.Errorf(diag.Pos{File: p.name}, "no input format %q%s", p.format, diag.Suggest(p.format, []string{"csv", "tsv", "jsonl", "parquet"}))
 	}
 	return err
 }

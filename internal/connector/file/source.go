@@ -108,7 +108,9 @@ func (s *Source) Sample(columns []int, rows int) (sample connector.Sample, err e
 		}
 	}
 	if len(claiming) > 0 {
-		sample.SerialSecondsPerRow = lowerMedian(claiming)
+		if sample.SerialSecondsPerRow = lowerMedian(claiming); s.first.text == nil {
+			sample.SerialSecondsPerRow = mean(claiming) // only some pieces of Parquet load a page
+		}
 		sample.SecondsPerRow = sample.SerialSecondsPerRow + lowerMedian(decoding)
 	}
 	sample.Share = s.share(r.Progress(), err != nil)
@@ -119,6 +121,13 @@ func (s *Source) Sample(columns []int, rows int) (sample connector.Sample, err e
 func lowerMedian(values []float64) float64 {
 	slices.Sort(values)
 	return values[(len(values)-1)/2]
+}
+
+func mean(values []float64) (sum float64) {
+	for _, x := range values {
+		sum += x
+	}
+	return sum / float64(len(values))
 }
 
 // share says how much of the input a sample is, given how far its reader got.

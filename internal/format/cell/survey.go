@@ -181,7 +181,7 @@ func (s *Survey) mark(fallback Mark) Mark {
 }
 
 // SharedMark returns the mark for those of a file's columns that do not show their own:
-// the one that all the others agree on. Semicolons between fields cast doubt on 1.234.
+// the one that the others show. Semicolons between fields cast doubt on 1.234.
 func SharedMark(columns []Survey, semicolons bool) Mark {
 	var shown [Comma + 1]bool
 	for i := range columns {
@@ -190,7 +190,7 @@ func SharedMark(columns []Survey, semicolons bool) Mark {
 		}
 	}
 	switch {
-	case shown[Point] && !shown[Comma]:
+	case shown[Point] && (!shown[Comma] || !semicolons):
 		return Point
 	case shown[Comma] && !shown[Point] && semicolons:
 		return Comma

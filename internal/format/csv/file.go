@@ -48,9 +48,18 @@ func Open(in *text.File, options format.ReadOptions) (format.File, error) {
 	f.surveys = f.surveys[:f.width]
 	f.mark = cell.SharedMark(f.surveys, f.delimiter == ';' && f.width > 1)
 	for i, name := range f.names() {
-		f.schema = append(f.schema, batch.Column{Name: name, Type: f.surveys[i].Type(f.parser(&f.surveys[i]).Mark)})
+		f.schema = append(f.schema, batch.Column{Name: name, Type: f.typeOf(&f.surveys[i])})
 	}
 	return f, nil
+}
+
+func (f *file) typeOf(s *cell.Survey) batch.Type {
+	mark := f.parser(s).Mark
+	t := s.Type(mark)
+	if t.Numeric() && mark == cell.Comma && f.mark == cell.Point && f.options.Decimal == "" {
+		return batch.String.Type() // beside numbers such as 1.5, "1,2" is more likely a list
+	}
+	return t
 }
 
 // survey looks at the head and the probes, and returns how many columns have something in them.

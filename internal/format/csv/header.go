@@ -11,19 +11,27 @@ import (
 // names rather than data. Most lines have the given width.
 func findHeader(lines []line, width int) (at int, named bool) {
 	at = skipPreamble(lines, width)
-	first, below := lines[at], lines[at+1:]
-	if at > 0 && !first.afterBlank {
-		// What looked like a title is the header after all, if the rows under it are ragged or it is sparse.
-		above := lines[at-1]
-		plausible := above.filled > 1 || width <= 2 || len(above.cells) == width
-		if plausible && !above.hasValues() && isData(first, below) && (!above.isComment() || len(above.cells) == width) {
-			return at - 1, true
-		}
-		if above.filled > 1 && len(above.cells) != width && !above.isComment() && !above.hasValues() && !slices.ContainsFunc(lines[at:], line.hasValues) {
-			return at - 1, true
-		}
+	data := isData(lines[at], lines[at+1:])
+	for data && at > 0 && !lines[at].afterBlank && lines[at-1].hasValues() && !lines[at-1].isComment() {
+		at-- // a short or sparse row of data is no title
 	}
-	return at, !isData(first, below)
+	if at > 0 && !lines[at].afterBlank && isMisfitHeader(lines[at-1], lines[at:], width, data) {
+		return at - 1, true
+	}
+	return at, !data
+}
+
+// isMisfitHeader reports whether the line directly above the table, which looked like a title, is
+// its header. If the rows then do not fit it, that is an error rather than a row silently lost.
+func isMisfitHeader(l line, table []line, width int, startsWithData bool) bool {
+	sameWidth := len(l.cells) == width
+	switch {
+	case l.hasValues() || l.isComment() && !sameWidth:
+		return false
+	case startsWithData:
+		return l.filled > 1 || width <= 2 || sameWidth
+	}
+	return !sameWidth && (l.filled > 1 || l.isOneWord()) && !slices.ContainsFunc(table, line.hasValues)
 }
 
 func skipPreamble(lines []line, width int) int {
@@ -33,22 +41,40 @@ func skipPreamble(lines []line, width int) int {
 			fullest = max(fullest, l.filled)
 		}
 	}
+	if lines[0].broken && len(lines[0].cells) > 1 {
+		return 0
+	}
 	for at, l := range lines {
-		below := lines[at+1:]
-		switch {
-		case l.broken && at == 0 && len(l.cells) > 1:
-			return at
-		case l.isComment() && (len(l.cells) != width || l.cells[0] != "#" && len(below) > 0 && !below[0].isComment() && namesData(below)):
-		case l.isComment() && len(below) > 0 && below[0].isComment() && slices.ContainsFunc(below, func(l line) bool { return !l.isComment() }) && !below[0].hasValues():
-		case len(l.cells) != width && (l.filled < fullest || l.filled > width || width == 1):
-		case l.filled == 1 && l.cells[0] != "" && (fullest > 2 || fullest == 2 && len(below) > 0 && !below[0].hasValues()):
-		case 2*l.filled <= fullest && l.cells[0] != "" && headerFollows(below, l.filled):
-		case (width <= 2 || l.hasValues()) && endsPreamble(l, below):
-		default:
+		if below := lines[at+1:]; !isRemark(l, below, width) && !isTitle(l, below, width, fullest) {
 			return at
 		}
 	}
 	return 0
+}
+
+// isRemark tells a comment from a header such as "#,name" or "# x,y".
+func isRemark(l line, below []line, width int) bool {
+	if !l.isComment() || len(l.cells) != width {
+		return l.isComment()
+	}
+	if len(below) > 0 && below[0].isComment() {
+		return !below[0].hasValues() && slices.ContainsFunc(below, func(l line) bool { return !l.isComment() })
+	}
+	return l.cells[0] != "#" && namesData(below)
+}
+
+// isTitle reports whether l is too narrow, wide or empty to be the header of a table whose
+// fullest row has the given number of cells. A spreadsheet pads its titles with delimiters.
+func isTitle(l line, below []line, width, fullest int) bool {
+	switch {
+	case len(l.cells) != width:
+		return l.filled < fullest || l.filled > width || width == 1
+	case l.cells[0] == "":
+		return false // a table's index has no name
+	case l.filled == 1 && (fullest > 2 || fullest == 2 && len(below) > 0 && !below[0].hasValues()):
+		return true
+	}
+	return 2*l.filled <= fullest && headerFollows(below, l.filled) || (l.filled == 1 || l.hasValues()) && headerFollowsBlank(l, below)
 }
 
 // namesData reports whether the first line is all text and the second has values.
@@ -68,12 +94,11 @@ func headerFollows(lines []line, filled int) bool {
 	return false
 }
 
-// endsPreamble reports whether a line as wide as the table is part of a preamble, because
-// a blank line and a header come soon after it.
-func endsPreamble(l line, below []line) bool {
+// headerFollowsBlank reports whether a blank line and then a header come soon after l.
+func headerFollowsBlank(l line, below []line) bool {
 	for i, next := range below[:min(len(below), longestPreamble)] {
 		if next.afterBlank {
-			return namesData(below[i:]) && next.filled == len(next.cells) && !slices.Equal(next.cells, l.cells) && (i == 0 || l.filled == 1 || l.hasValues())
+			return namesData(below[i:]) && next.filled == len(next.cells) && !slices.Equal(next.cells, l.cells)
 		}
 	}
 	return false

@@ -55,8 +55,10 @@ func (x *index) cut(data []byte, force bool) int {
 	}
 	x.start(data)
 	if regular, _ := maskQuoted(x.blocks, data); !regular || force {
-		x.walk(force)
-		return int(x.starts[x.rows[x.len()]])
+		if open := x.walk(false); force && x.len() == 0 {
+			return open + lineLength(data[open:]) + 1
+		}
+		return x.offset(x.len())
 	}
 	for i, b := range slices.Backward(x.blocks) {
 		if b.newlines != 0 {
@@ -105,14 +107,15 @@ func endLines(data []byte, base int, set uint64) bool {
 	return true
 }
 
-// walk indexes the data byte by byte, whatever its quotes. Unless final, it stops at an open one.
-func (x *index) walk(final bool) {
+// walk indexes the data byte by byte, whatever its quotes. Unless final, it stops at
+// one that is not closed. It returns how far it got.
+func (x *index) walk(final bool) int {
 	data := x.data
 	for at := 0; at < len(data) || len(x.starts)-1 > int(x.rows[x.len()]); at++ {
 		if at = x.skipSpaces(at); at < len(data) && data[at] == '"' {
 			closed := closingQuote(data, at)
 			if closed < 0 && !final {
-				return
+				return at
 			}
 			if end := x.skipSpaces(closed + 1); closed >= 0 && x.endsField(end) {
 				at = end
@@ -130,6 +133,7 @@ func (x *index) walk(final bool) {
 			x.endRow(at)
 		}
 	}
+	return len(data)
 }
 
 func (x *index) endsField(at int) bool {

@@ -49,6 +49,8 @@ func detectLayout(name string, head []byte, whole bool, options format.ReadOptio
 	switch {
 	case chosen && (len(lines) == 0 || lines[0].afterBlank):
 		return l, diag.Errorf(diag.Pos{File: name, Line: *options.Header}, "header names this line, but there is nothing on it")
+	case len(lines) == 0 && !whole && bytes.Count(head, []byte{'\n'}) > 1 && bytes.Contains(head, []byte{'"'}):
+		return l, diag.Errorf(diag.Pos{File: name, Line: 1}, "in the header, %v", errBrokenQuote)
 	case len(lines) == 0 && !whole:
 		return l, text.RowTooLong(diag.Pos{File: name, Line: 1})
 	case len(lines) == 0:
@@ -111,8 +113,7 @@ func lineOffset(data []byte, line int) (offset int) {
 	return min(offset, len(data))
 }
 
-// bestDelimiter picks the delimiter that gives the most rows the same number of fields,
-// counting only those under a row that could name them.
+// bestDelimiter picks the delimiter that gives the most rows the same number of fields.
 func bestDelimiter(head []byte, whole bool, start int, delimiters []byte) (best layout, bestLines []line) {
 	end := max(lineOffset(head[start:], 2*rowsExamined), min(len(head)-start, 32<<10)) + start
 	bestScore := -1
@@ -126,7 +127,7 @@ func bestDelimiter(head []byte, whole bool, start int, delimiters []byte) (best 
 			lines = readLines(head, whole, start, delimiter)
 		}
 		width, score := commonWidth(lines)
-		if width < 2 || !last && delimiter != '\t' && isOneTextColumn(lines, width) {
+		if width < 2 || !last && delimiter != '\t' && isOneColumn(lines, width) {
 			score = 0
 		}
 		if score > bestScore || score == 0 && bestScore == 0 || score == 1 && bestScore == 1 && width > best.width {
@@ -136,11 +137,16 @@ func bestDelimiter(head []byte, whole bool, start int, delimiters []byte) (best 
 	return best, bestLines
 }
 
-// isOneTextColumn reports whether most rows have the delimiter only by chance: the first
-// lacks it, and those that have it hold no numbers or times.
-func isOneTextColumn(lines []line, width int) bool {
-	return len(lines[0].cells) == 1 && !lines[0].isComment() && len(lines) > 1 && !lines[1].afterBlank &&
-		slices.ContainsFunc(lines[2:], func(l line) bool { return len(l.cells) != width }) && !slices.ContainsFunc(lines, line.hasValues)
+// isOneColumn reports whether rows have the delimiter only by chance: the first lacks it, and
+// reads as a name rather than as a title, and no later one names columns of values.
+func isOneColumn(lines []line, width int) bool {
+	for i, l := range lines {
+		if len(l.cells) == width && namesData(lines[i:]) {
+			return false
+		}
+	}
+	ragged := slices.ContainsFunc(lines[(len(lines)+1)/2:], func(l line) bool { return len(l.cells) != width })
+	return len(lines[0].cells) == 1 && !lines[0].isComment() && len(lines) > 1 && !lines[1].afterBlank && (ragged || lines[0].isOneWord())
 }
 
 func readLines(head []byte, whole bool, start int, delimiter byte) (lines []line) {
@@ -207,6 +213,8 @@ func commonWidth(lines []line) (width, rows int) {
 func (l line) isComment() bool {
 	return strings.HasPrefix(l.cells[0], "#") || strings.HasPrefix(l.cells[0], "//")
 }
+
+func (l line) isOneWord() bool { return len(l.cells) == 1 && !strings.Contains(l.cells[0], " ") }
 
 // hasValues reports whether some cell is a number, time or boolean.
 func (l line) hasValues() bool {

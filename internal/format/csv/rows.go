@@ -43,7 +43,11 @@ func (f *rowFinder) find(data []byte) {
 	n, width, intact := 0, uint32(f.layout.width), len(f.broken) == 0
 	for row, next := range f.rows[1:] {
 		first := f.rows[row]
-		if next-first != width || f.suspect[data[f.starts[first]]] || !intact {
+		lead := data[f.starts[first]]
+		if lead == '"' && intact { // so the closing quote is there too
+			lead = data[f.starts[first]+1]
+		}
+		if next-first != width || f.suspect[lead] || !intact {
 			if f.isFiller(row) {
 				continue
 			}
@@ -75,7 +79,7 @@ func (f *rowFinder) fault(row int) error {
 	if f.width(row) > f.layout.width {
 		advice = fmt.Sprintf("put quotes round a value that contains %q", string(f.delimiter))
 	}
-	return fmt.Errorf("the row %s has %d %s where %d are expected; %s", cell.Quote(f.text(row)), f.width(row), fields, f.layout.width, advice)
+	return fmt.Errorf("the row %s has %d %s, not %d; %s", cell.Quote(f.text(row)), f.width(row), fields, f.layout.width, advice)
 }
 
 // isFiller reports whether a row is blank, only delimiters, or the header again.

@@ -151,7 +151,7 @@ func (c *cursor) unknownKey(s *slot, key []byte) error {
 	if s != c.root {
 		return fmt.Errorf("the key %s is not in the rows that the type was inferred from; declare the column as a struct with the fields you need, or as a string", cell.Quote(key))
 	}
-	return fmt.Errorf("the key %s is not in the rows that the columns were inferred from; declare it (`columns: {%[2].80s: string}` on the source, or --columns %[2].80s=string)",
+	return fmt.Errorf("the key %s is not in the rows that the columns were inferred from; declare it (`columns: {%[2]s: string}` on the source, or --columns %[2]s=string)",
 		cell.Quote(key), strings.Trim(cell.Quote(key), `"`))
 }
 

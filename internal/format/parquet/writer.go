@@ -17,7 +17,7 @@ const (
 )
 
 type writer struct {
-	parquet *parquet.Writer
+	parquet *parquet.GenericWriter[any]
 	entries [][]parquet.Value // for each leaf, those of the batch at hand
 	arena   []byte            // what those entries point into
 
@@ -27,7 +27,7 @@ type writer struct {
 // NewWriter returns a writer of a Snappy-compressed file in which every column is optional.
 // The schema needs at least one column.
 func NewWriter(out io.Writer, schema batch.Schema) format.Writer {
-	w := parquet.NewWriter(out, parquet.NewSchema("schema", groupOf(schema)),
+	w := parquet.NewGenericWriter[any](out, parquet.NewSchema("schema", groupOf(schema)),
 		parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.DictionaryMaxBytes(1<<20))
 	return &writer{parquet: w, entries: make([][]parquet.Value, len(w.ColumnWriters()))}
 }

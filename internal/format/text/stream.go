@@ -20,7 +20,7 @@ const (
 )
 
 // A Cutter returns the length of the whole rows that data starts with. With force, no
-// more data will be offered, so a row that only lacks its closing quote or bracket counts.
+// more data will be offered, so a first row that only lacks its closing quote counts.
 type Cutter func(data []byte, force bool) int
 
 // CutLines is the [Cutter] for rows that are lines.
@@ -137,11 +137,13 @@ func (s *Stream) extend(ctx context.Context, data []byte) (_ []byte, end int, er
 		if s.skip > 0 {
 			data, s.skip = slices.Delete(data, 0, min(s.skip, len(data))), 0
 		}
-		if s.ended {
+		if s.ended && len(data) <= pieceBytes {
 			return data, len(data), nil
 		}
 		full := len(data) >= MaxRow
-		if end = s.cut(data, full); end == 0 && full {
+		if end = s.cut(data, full || s.ended); end == 0 && s.ended {
+			end = len(data)
+		} else if end == 0 && full {
 			return data, 0, RowTooLong(diag.Pos{File: s.name, Line: s.line})
 		}
 	}
