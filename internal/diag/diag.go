@@ -62,7 +62,7 @@ func IsBadInput(err error) bool {
 // a position for those that have none.
 func Within(err error, pos Pos, prefix string) error {
 	var out List
-	for _, one := range flatten(err) {
+	for _, one := range Split(err) {
 		var e *Error
 		if !errors.As(one, &e) {
 			out.Add(fmt.Errorf("%s%w", prefix, one))
@@ -78,7 +78,7 @@ type List struct{ errs []error }
 
 // Add records err, unless it is nil, and reports whether it did.
 func (l *List) Add(err error) bool {
-	l.errs = append(l.errs, flatten(err)...)
+	l.errs = append(l.errs, Split(err)...)
 	return err != nil
 }
 
@@ -110,7 +110,8 @@ func position(err error) Pos {
 	return Pos{}
 }
 
-func flatten(err error) []error {
+// Split lists the errors that err joins.
+func Split(err error) []error {
 	if err == nil {
 		return nil
 	}
@@ -120,7 +121,7 @@ func flatten(err error) []error {
 	}
 	var all []error
 	for _, one := range joined.Unwrap() {
-		all = append(all, flatten(one)...)
+		all = append(all, Split(one)...)
 	}
 	return all
 }

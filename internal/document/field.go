@@ -80,8 +80,8 @@ func (Part[T]) partType() reflect.Type { return reflect.TypeFor[T]() }
 
 type part interface{ partType() reflect.Type }
 
-// Version is the version key that every file has.
-type Version struct {
+// Versioned holds the keys that every file has.
+type Versioned struct {
 	Schema  string `json:"$schema,omitempty" doc:"Where an editor finds this file's JSON Schema. Weir ignores it."`
 	Version int    `json:"version,omitempty" min:"1" doc:"The file format's version: 1, which is assumed when absent."`
 }

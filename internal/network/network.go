@@ -16,7 +16,7 @@ const Embedded = "embedded"
 
 // A Network is what a network file holds.
 type Network struct {
-	document.Version
+	document.Versioned
 	Sites []Site `json:"sites" doc:"The places where data is born, processed or wanted."`
 	Links []Link `json:"links,omitempty" doc:"The connections between sites. A stream takes the path of least latency."`
 	// Implicit marks the network of a workflow that names none: this machine alone.

@@ -125,8 +125,15 @@ type Collector struct{ Batches []*batch.Batch }
 
 // Emit copies b.
 func (c *Collector) Emit(output int, b *batch.Batch) error {
-	if output == Main && b.Rows > 0 {
-		c.Batches = append(c.Batches, b.Clone())
+	if output == Main {
+		c.Add(b)
 	}
 	return nil
+}
+
+// Add copies b, unless it is nil or empty.
+func (c *Collector) Add(b *batch.Batch) {
+	if b != nil && b.Rows > 0 {
+		c.Batches = append(c.Batches, b.Clone())
+	}
 }

@@ -110,6 +110,7 @@ type Proof struct {
 	// Cost is the sum of each weight times its objective over its scale. No plan's is below Bound.
 	Cost, Bound     float64
 	Weights, Scales map[search.Objective]float64
+	Limits          map[search.Objective]float64
 	Options         int
 	Took            time.Duration
 }

@@ -15,7 +15,7 @@ import (
 
 // A Dictionary adds platform types, operator types, implementations and declared costs to the built-in ones.
 type Dictionary struct {
-	document.Version
+	document.Versioned
 	Platforms []PlatformType `json:"platforms,omitempty" doc:"New types of platform, or other costs for the built-in ones."`
 	Operators []OperatorType `json:"operators,omitempty" doc:"New types of operator, which can be planned but not run, or declared costs for the built-in ones."`
 }

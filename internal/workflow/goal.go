@@ -8,7 +8,7 @@ import (
 
 // A Goal says what makes one plan better than another. With only limits, the best plan has the most throughput.
 type Goal struct {
-	document.Version
+	document.Versioned
 	Minimize string   `json:"minimize,omitempty" enum:"money,latency,cpu,memory,network,error" doc:"The one objective to make least."`
 	Maximize string   `json:"maximize,omitempty" enum:"throughput" doc:"Asks for the most throughput."`
 	Weights  *Weights `json:"weights,omitempty" doc:"How much each objective matters. Each is first divided by a scale that the plan prints."`
@@ -38,6 +38,22 @@ type Limits struct {
 	Money       *float64        `json:"money,omitempty" min:"0" doc:"The most money for an hour."`
 	Error       float64         `json:"error,omitempty" min:"0" doc:"The most error. By default 0: exact results."`
 	At          document.Where
+}
+
+// AsWeights returns the goal's weights, however it was written.
+func (g *Goal) AsWeights() (w Weights) {
+	if g.Weights != nil {
+		return *g.Weights
+	}
+	*map[string]*float64{
+		"money": &w.Money, "latency": &w.Latency, "cpu": &w.CPU, "memory": &w.Memory, "network": &w.Network, "error": &w.Error, "": &w.Throughput,
+	}[g.Minimize] = 1
+	return w
+}
+
+// SeeksThroughput reports whether a plan gains by having room to spare.
+func (g *Goal) SeeksThroughput() bool {
+	return g == nil || g.AsWeights().Throughput > 0 || g.Limits.Throughput != nil || g.Limits.Utilization != nil && *g.Limits.Utilization < 0.01
 }
 
 func (g *Goal) check() error {

@@ -14,7 +14,7 @@ import (
 
 // File is what a workflow file holds.
 type File struct {
-	document.Version
+	document.Versioned
 	Name       string                         `json:"name,omitempty" doc:"What plans call the workflow. By default, the file's name."`
 	Network    document.Part[network.Network] `json:"network,omitempty" doc:"The sites and links. Without them, this machine is the only site."`
 	Goal       document.Part[Goal]            `json:"goal,omitempty" doc:"What matters. Without it, the plan finishes soonest on what there is."`

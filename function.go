@@ -1,0 +1,64 @@
+package weir
+
+import (
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/expr"
+)
+
+// RegisterFunction makes a Go function callable in SQL and in workflows. Its arguments and
+// its result may be bool, int64, float64, string or time.Time, and it may also return an
+// error, which stops the run. It is not called on NULL: the result is NULL.
+//
+// The function must give equal results for equal arguments, and be safe to call from
+// several goroutines. Weir calls it while planning too.
+func RegisterFunction(name string, function any) error {
+	f := reflect.ValueOf(function)
+	if f.Kind() != reflect.Func || f.IsNil() || f.Type().IsVariadic() {
+		return fmt.Errorf("weir: register %s: %T is not a function with a fixed number of arguments", name, function)
+	}
+	t := f.Type()
+	if t.NumOut() != 1 && (t.NumOut() != 2 || t.Out(1) != reflect.TypeFor[error]()) {
+		return fmt.Errorf("weir: register %s: the function must return a value, or a value and an error", name)
+	}
+	types := make([]batch.Type, t.NumIn()+1) // the result last
+	for i := range types {
+		goType := t.Out(0)
+		if i < t.NumIn() {
+			goType = t.In(i)
+		}
+		kind, ok := kindOf(goType)
+		if !ok {
+			return fmt.Errorf("weir: register %s: %s is not bool, int64, float64, string or time.Time", name, goType)
+		}
+		types[i] = kind.Type()
+	}
+	return expr.Register(name, types[:t.NumIn()], types[t.NumIn()], func(args []any) (any, error) {
+		in := make([]reflect.Value, len(args))
+		for i, arg := range args {
+			if types[i].Kind == batch.Time {
+				arg = time.UnixMicro(arg.(int64)).UTC()
+			}
+			in[i] = reflect.ValueOf(arg)
+		}
+		out := f.Call(in)
+		if len(out) == 2 && !out[1].IsNil() {
+			return nil, out[1].Interface().(error)
+		}
+		if when, ok := out[0].Interface().(time.Time); ok {
+			return when.UnixMicro(), nil
+		}
+		return out[0].Interface(), nil
+	})
+}
+
+func kindOf(t reflect.Type) (batch.Kind, bool) {
+	kind, ok := map[reflect.Type]batch.Kind{
+		reflect.TypeFor[bool](): batch.Bool, reflect.TypeFor[int64](): batch.Int, reflect.TypeFor[float64](): batch.Float,
+		reflect.TypeFor[string](): batch.String, reflect.TypeFor[time.Time](): batch.Time,
+	}[t]
+	return kind, ok
+}

@@ -1,0 +1,97 @@
+// Package cli is the weir command. Each subcommand parses its arguments, calls one package, and prints.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/draw"
+	"github.com/weir/weir/internal/optimizer"
+)
+
+// The exit codes.
+const (
+	exitFailure     = 1
+	exitBadInput    = 2
+	exitNoPlan      = 3
+	exitInterrupted = 130
+)
+
+// An exit is an error that has been reported already, and only sets the code.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprint("exit ", int(e)) }
+
+// Main runs the command that the process was started with, and returns its exit code.
+// The first Ctrl-C stops it cleanly, and a second one at once.
+func Main() int {
+	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error from Write, which a run can end on
+	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, restore)
+	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+}
+
+// Run runs one command, and returns its exit code.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	c := newConsole(stdin, stdout, stderr)
+	root := &cobra.Command{
+		Use:   "weir",
+		Short: "Weir finds the best way to run a streaming workflow, and runs it.",
+		Example: `  weir run examples/ships/workflow.yaml
+  weir sql "SELECT mmsi, max(sog) FROM 'examples/ships/data/*.csv.gz' GROUP BY mmsi"`,
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	understood := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
+	root.AddCommand(runCommand(c), sqlCommand(c), planCommand(c), solveCommand(c), schemaCommand(c))
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !understood {
+		fmt.Fprintf(stderr, "weir: %s\nSee '%s --help'.\n", strings.TrimSpace(err.Error()), cmd.CommandPath())
+		return exitBadInput
+	}
+	return report(stderr, err)
+}
+
+// report prints an error, and returns the exit code for it.
+func report(stderr io.Writer, err error) int {
+	var reported exit
+	code, prefix := exitFailure, "weir: "
+	switch {
+	case err == nil || errors.Is(err, syscall.EPIPE):
+		return 0
+	case errors.As(err, &reported):
+		return int(reported)
+	case errors.Is(err, context.Canceled):
+		return exitInterrupted
+	case errors.As(err, new(*optimizer.Infeasible)):
+		code = exitNoPlan
+	case diag.IsBadInput(err):
+		code, prefix = exitBadInput, ""
+	}
+	for _, one := range diag.Split(err) {
+		fmt.Fprintln(stderr, prefix+draw.Printable(one.Error()))
+	}
+	return code
+}
+
+// one accepts exactly one argument.
+func one(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s takes %s, and got %d arguments", cmd.Name(), what, len(args))
+		}
+		return nil
+	}
+}

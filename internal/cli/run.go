@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weir/weir/internal/draw"
+	"github.com/weir/weir/internal/pilot"
+	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/platform/embedded"
+)
+
+func runCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "run WORKFLOW", Short: "Plan a workflow, run it, and set predicted beside measured", Args: one("a workflow file"),
+		Example: "  weir run examples/ships/workflow.yaml",
+	}
+	planning, r := newPlanning(cmd, c), newRunning(cmd, c)
+	quiet := cmd.Flags().BoolP("quiet", "q", false, "Print neither the plan nor the measurements.")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return planning.with(cmd.Context(), args[0], func(p *plan.Plan) error { return r.run(cmd.Context(), p, !*quiet) })
+	}
+	return cmd
+}
+
+// running holds what weir run and weir sql share.
+type running struct {
+	*console
+	platform embedded.Platform
+}
+
+func newRunning(cmd *cobra.Command, c *console) *running {
+	r := &running{console: c, platform: embedded.Platform{Streams: c.streams()}}
+	memoryFlag(cmd, &r.platform.MemoryBytes)
+	return r
+}
+
+// run runs a plan. With verbose, it prints the plan before and the measurements after.
+func (r *running) run(ctx context.Context, p *plan.Plan, verbose bool) error {
+	if verbose {
+		fmt.Fprintln(r.stderr, draw.Text(p, false))
+	}
+	if note := embedded.StandIns(p); note != "" {
+		fmt.Fprintf(r.stderr, "note: %s\n\n", draw.Printable(note))
+	}
+	r.warn(p.Warnings...)
+	var ticks <-chan time.Time
+	if isTerminal(r.stderr) {
+		ticks = time.Tick(200 * time.Millisecond)
+	}
+	o, err := pilot.Run(ctx, p, r.platform, ticks, func(o plan.Observation) { r.progress(draw.Progress(o)) })
+	r.progress("")
+	if verbose && err == nil && o.Ending != plan.ReaderLeft {
+		fmt.Fprint(r.stderr, "\n", draw.Report(p, o))
+	}
+	if o.Ending != plan.Failed && o.Ending != plan.Interrupted {
+		r.warn(draw.SetAside(p, o)...)
+	}
+	r.warn(o.Warnings...)
+	switch o.Ending {
+	case plan.Interrupted:
+		fmt.Fprintln(r.stderr, "weir: interrupted; no file was written or replaced")
+		return exit(exitInterrupted)
+	case plan.Stopped:
+		fmt.Fprintln(r.stderr, "weir: stopped; windows that were still open are left out")
+	}
+	return err
+}

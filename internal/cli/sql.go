@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/draw"
+	"github.com/weir/weir/internal/operator"
+	"github.com/weir/weir/internal/operator/endpoint"
+	"github.com/weir/weir/internal/optimizer"
+	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/sql"
+)
+
+// queryFile is what positions in a query call it.
+const queryFile = "query"
+
+func sqlCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "sql QUERY", Short: "Run a query over files or standard input", Args: one("one query, in quotes"),
+		Example: `  weir sql "DESCRIBE 'ais.csv.gz'"
+  weir sql "SELECT mmsi, window_start, count(*) FROM tumble('ais.csv.gz', time, INTERVAL '10' MINUTE) GROUP BY ALL"
+  tail -f log.jsonl | weir sql --lateness 5s "SELECT * FROM '-' WHERE status >= 500"`,
+	}
+	options := &sql.Options{Streams: c.streams(), Sink: endpoint.Sink{To: document.Location{Text: "-"}}}
+	sqlFlags(cmd, options)
+	r := newRunning(cmd, c)
+	stats := cmd.Flags().Bool("stats", false, "Also print the plan, and predicted beside measured.")
+	explain := cmd.Flags().Bool("explain", false, "Print the plan instead of running it.")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		err := runQuery(cmd.Context(), args[0], options, func(p *plan.Plan) error {
+			if *explain {
+				return c.print(draw.Text(p, true))
+			}
+			return r.run(cmd.Context(), p, *stats)
+		})
+		return pointAt(c, args[0], err)
+	}
+	return cmd
+}
+
+func sqlFlags(cmd *cobra.Command, o *sql.Options) {
+	keyFlag(cmd, "format", &o.Sink, "format", "The output's format. By default a table on a terminal, CSV in a pipe, or as the output file's name says.")
+	keyFlag(cmd, "output", &o.Sink, "to", "Write to this `file`, which is replaced only if the query succeeds.")
+	keyFlag(cmd, "formulas", &o.Sink, "formulas", "")
+	keyFlag(cmd, "lateness", &o.Source, "lateness", "Let windows close while reading, and count a row as late when it lags the latest time by more than this `duration`.")
+	keyFlag(cmd, "late", &o.Source, "late", "Keep late rows in this `file`.")
+	keyFlag(cmd, "rejects", &o.Source, "rejects", "Send rows that do not fit their columns to this `file`, instead of stopping at the first.")
+	keyFlag(cmd, "input-format", &o.Source, "format", "The inputs' format. By default their names or first bytes tell.")
+	for _, key := range []string{"delimiter", "decimal", "dates", "encoding", "header"} {
+		keyFlag(cmd, key, &o.Source, key, "")
+	}
+	pairsFlag(cmd, "columns", "Declare a column's type, as in `zip=string`. Give it once for each column.", func(name, spelling string) error {
+		t, err := batch.ParseType(spelling)
+		o.Source.Columns = append(o.Source.Columns, document.Entry[endpoint.ColumnType]{Key: name, Value: endpoint.ColumnType{Type: t}})
+		return err
+	})
+}
+
+func runQuery(ctx context.Context, query string, o *sql.Options, use func(*plan.Plan) error) error {
+	compiled, err := sql.Compile(ctx, query, diag.Pos{File: queryFile}, *o)
+	switch {
+	case err != nil:
+		return err
+	case compiled.Workflow == nil:
+		return describe(compiled.Describe, o)
+	}
+	return withPlan(ctx, compiled.Workflow, optimizer.Config{}, use)
+}
+
+// describe writes a row for each column, as a query's result would be written.
+func describe(columns batch.Schema, o *sql.Options) error {
+	schema := batch.Schema{{Name: "column", Type: batch.String.Type()}, {Name: "type", Type: batch.String.Type()}}
+	rows := batch.New(schema.Types())
+	for _, c := range columns {
+		rows.AppendValues(c.Name, c.Type.String())
+	}
+	out, err := o.Sink.Create(o.Streams, operator.Stream{Schema: schema})
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(out.Write(rows), out.Finish()); err != nil {
+		out.Abort()
+		return err
+	}
+	return out.Commit()
+}
+
+// pointAt reports the mistakes in err, each above the place in the query where it is.
+func pointAt(c *console, query string, err error) error {
+	if !diag.IsBadInput(err) {
+		return err
+	}
+	const margin = 40
+	lines := strings.Split(strings.ReplaceAll(query, "\r\n", "\n"), "\n")
+	for _, one := range diag.Split(err) {
+		fmt.Fprintln(c.stderr, draw.Printable(one.Error()))
+		var e *diag.Error
+		if !errors.As(one, &e) || e.Pos.File != queryFile || e.Pos.Line < 1 || e.Pos.Line > len(lines) {
+			continue
+		}
+		line := slices.Concat([]rune(strings.ReplaceAll(lines[e.Pos.Line-1], "\t", " ")), []rune{' '})
+		column := min(max(e.Pos.Column-1, 0), len(line)-1)
+		from, to := max(0, column-margin), min(len(line)-1, column+margin)
+		fmt.Fprintf(c.stderr, "  %s\n  %s^\n", draw.Printable(string(line[from:to])), strings.Repeat(" ", column-from))
+	}
+	return exit(exitBadInput)
+}

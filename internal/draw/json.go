@@ -1,0 +1,111 @@
+package draw
+
+import (
+	"encoding/json"
+
+	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/search"
+)
+
+type amounts = map[search.Objective]float64
+
+// planJSON is the JSON form of a plan. Objectives have the placement problem's names and units.
+type planJSON struct {
+	Version    int            `json:"version"`
+	Name       string         `json:"name"`
+	Status     search.Status  `json:"status"`
+	Algorithm  string         `json:"algorithm"`
+	Cost       float64        `json:"cost"`
+	Bound      float64        `json:"bound"`
+	Weights    amounts        `json:"weights"`
+	Scales     amounts        `json:"scales"`
+	Objectives amounts        `json:"objectives"`
+	Rate       float64        `json:"rows_per_s"`
+	Throughput float64        `json:"throughput_rows_per_s"`
+	Baseline   *baselineJSON  `json:"baseline,omitempty"`
+	Operators  []operatorJSON `json:"operators"`
+	Streams    []streamJSON   `json:"streams"`
+	Rewrites   []string       `json:"rewrites"`
+	Warnings   []string       `json:"warnings"`
+}
+
+type baselineJSON struct {
+	Site       string   `json:"site"`
+	Objectives amounts  `json:"objectives"`
+	Breaks     []string `json:"breaks"`
+}
+
+type operatorJSON struct {
+	Name           string      `json:"name"`
+	Type           string      `json:"type"`
+	Settings       string      `json:"settings"`
+	Inputs         []string    `json:"inputs"`
+	Site           string      `json:"site"`
+	Platform       string      `json:"platform"`
+	Implementation string      `json:"implementation,omitempty"`
+	Parallelism    int         `json:"parallelism"`
+	Nest           int         `json:"nest"`
+	Chain          int         `json:"chain"`
+	RowsPerSec     float64     `json:"rows_per_s"`
+	BytesPerRow    float64     `json:"bytes_per_row"`
+	RowsOrigin     plan.Origin `json:"rows_origin,omitempty"`
+	CPU            float64     `json:"cpu"`
+	CPUOrigin      plan.Origin `json:"cpu_origin"`
+	StateBytes     float64     `json:"state_bytes"`
+	Why            string      `json:"why,omitempty"`
+}
+
+type streamJSON struct {
+	From        string   `json:"from"`
+	Sender      string   `json:"sender"`
+	Receiver    string   `json:"receiver"`
+	Route       []string `json:"route"`
+	BytesPerSec float64  `json:"bytes_per_s"`
+}
+
+// JSON returns the plan for programs.
+func JSON(p *plan.Plan) ([]byte, error) {
+	proof := p.Proof
+	doc := planJSON{
+		Version: 1, Name: p.Workflow.Name, Status: proof.Status, Algorithm: proof.Algorithm, Cost: proof.Cost, Bound: proof.Bound,
+		Weights: proof.Weights, Scales: proof.Scales, Objectives: p.Objectives, Rate: p.SourceRowsPerSec, Throughput: p.Throughput(),
+		Streams: []streamJSON{}, Rewrites: append([]string{}, p.Rewrites...), Warnings: append([]string{}, p.Warnings...),
+	}
+	if b := p.Baseline; b != nil {
+		doc.Baseline = &baselineJSON{Site: b.Site, Objectives: b.Objectives, Breaks: append([]string{}, b.Breaks...)}
+	}
+	chains := 0
+	for i, nest := range p.Nests {
+		for _, c := range nest.Chains {
+			for _, op := range c.Operators {
+				doc.Operators = append(doc.Operators, describe(op, c, i, chains))
+			}
+			chains++
+		}
+	}
+	for _, s := range p.Streams {
+		route := []string{s.Sender.Site}
+		for _, hop := range s.Route {
+			route = append(route, hop.To)
+		}
+		doc.Streams = append(doc.Streams, streamJSON{s.From.Name(), s.Sender.Name(), s.Receiver.Name(), route, s.Flow.BytesPerSec()})
+	}
+	text, err := json.MarshalIndent(doc, "", "  ")
+	return append(text, '\n'), err
+}
+
+func describe(op *plan.Operator, c *plan.Chain, nest, chain int) operatorJSON {
+	e := op.Estimate
+	o := operatorJSON{
+		Name: op.Name, Type: op.Type(), Settings: op.Spec.String(), Inputs: []string{}, Site: c.Target.Site, Platform: c.Target.Type,
+		Implementation: op.Implementation.Name, Parallelism: c.Parallelism, Nest: nest, Chain: chain,
+		CPU: e.Cores, CPUOrigin: e.CostOrigin, StateBytes: e.StateBytes, Why: op.Why,
+	}
+	for _, in := range op.Inputs {
+		o.Inputs = append(o.Inputs, in.Name())
+	}
+	if len(e.Outputs) > 0 {
+		o.RowsPerSec, o.BytesPerRow, o.RowsOrigin = e.Outputs[0].RowsPerSec, e.Outputs[0].BytesPerRow, e.Outputs[0].Origin
+	}
+	return o
+}

@@ -1,0 +1,137 @@
+package draw
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/weir/weir/internal/operator/endpoint"
+	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/search"
+	"github.com/weir/weir/internal/unit"
+	"github.com/weir/weir/internal/workflow"
+)
+
+// Report sets what a run measured beside what its plan predicted.
+func Report(p *plan.Plan, o plan.Observation) string {
+	// Where the run saw only part of its input, so should the prediction.
+	scale, expected := 1.0, 0.0
+	for _, op := range p.Operators() {
+		if len(op.Inputs) == 0 {
+			expected += op.Estimate.In.Rows
+		}
+	}
+	if (p.Endless() || o.Ending != plan.Complete) && expected > 0 {
+		scale = float64(o.SourceRows()) / expected
+	}
+	sections := []string{
+		fmt.Sprintf("%s %s in %s.\n", verb(o.Ending), unit.Plural(o.SourceRows(), "row"), unit.Seconds(o.Elapsed.Seconds())),
+		operatorReport(p, o, scale),
+	}
+	if links := linkReport(p, o, scale); links != "" {
+		sections = append(sections, links)
+	}
+	return strings.Join(sections, "\n")
+}
+
+func verb(e plan.Ending) string {
+	if e == plan.Complete {
+		return "Read"
+	}
+	return "Stopped after"
+}
+
+func operatorReport(p *plan.Plan, o plan.Observation, scale float64) string {
+	var lines [][]string
+	for _, nest := range p.Nests {
+		for _, c := range nest.Chains {
+			for _, op := range shown(c) {
+				m, e := o.Operators[op.Node], op.Estimate
+				predicted, measured, bytes, state := e.In.Rows, m.RowsIn, "", ""
+				if len(e.Outputs) > 0 {
+					predicted, measured, bytes = e.Outputs[0].Rows, m.RowsOut[0], unit.Size(m.BytesOut).String()
+				}
+				if m.PeakStateBytes > 0 {
+					state = unit.Size(m.PeakStateBytes).String()
+				}
+				lines = append(lines, []string{
+					op.Name, unit.Count(int64(predicted*scale + 0.5)), unit.Count(measured), off(predicted*scale, float64(measured)),
+					unit.Seconds(e.BusySecs * scale), unit.Seconds(m.Busy.Seconds()), bytes, state,
+				})
+			}
+		}
+	}
+	return grid([]string{"operator", ">predicted rows", ">measured rows", ">off by", ">predicted busy", ">measured busy", ">bytes out", ">peak state"}, lines)
+}
+
+func linkReport(p *plan.Plan, o plan.Observation, scale float64) string {
+	var hops []search.Hop
+	predicted, measured := map[search.Hop]float64{}, map[search.Hop]float64{}
+	for _, s := range p.Streams {
+		for _, hop := range s.Route {
+			if _, seen := predicted[hop]; !seen {
+				hops = append(hops, hop)
+			}
+			predicted[hop] += s.Flow.Rows * s.Flow.BytesPerRow * scale
+			measured[hop] += float64(o.StreamBytes[s])
+		}
+	}
+	if len(hops) == 0 {
+		return ""
+	}
+	var lines [][]string
+	for _, hop := range hops {
+		lines = append(lines, []string{hop.From + " → " + hop.To, unit.Size(predicted[hop]).String(), unit.Size(measured[hop]).String(), off(predicted[hop], measured[hop])})
+	}
+	return grid([]string{"link", ">predicted bytes", ">measured bytes", ">off by"}, lines)
+}
+
+// off tells how far a prediction was from the measurement.
+func off(predicted, measured float64) string {
+	switch {
+	case measured == 0 && predicted >= 0.5:
+		return "all"
+	case measured == 0 || predicted < measured*1.005 && predicted > measured*0.995:
+		return "0%"
+	}
+	return fmt.Sprintf("%+.0f%%", 100*(predicted/measured-1))
+}
+
+// Progress is one line on how far a run has come.
+func Progress(o plan.Observation) string {
+	read := o.SourceRows()
+	line := fmt.Sprintf("%s, %s, %s", unit.Plural(read, "row"), unit.Rate(float64(read)/o.Elapsed.Seconds()), unit.Seconds(o.Elapsed.Seconds()))
+	if o.Progress > 0 {
+		const width = 20
+		done := int(min(o.Progress, 1) * width)
+		line = fmt.Sprintf("%s%s %3.0f%%  %s", strings.Repeat("█", done), strings.Repeat("░", width-done), 100*o.Progress, line)
+	}
+	return line
+}
+
+// SetAside tells of the rows that sources found late or rejected, and where they went.
+func SetAside(p *plan.Plan, o plan.Observation) (notes []string) {
+	readers := p.Workflow.Readers()
+	for _, op := range p.Operators() {
+		source, ok := op.Spec.(*endpoint.Source)
+		if !ok || o.Operators == nil {
+			continue
+		}
+		counts := o.Operators[op.Node].RowsOut
+		went := func(output int, to fmt.Stringer, otherwise string) string {
+			if to.String() != "" {
+				return "kept in " + to.String()
+			} else if all := readers[workflow.Port{Node: op.Node, Output: output}]; len(all) > 0 {
+				return fmt.Sprintf("sent to %q", all[0].Name)
+			}
+			return otherwise
+		}
+		if n := counts[endpoint.Late]; n > 0 {
+			notes = append(notes, fmt.Sprintf("%s in %q, %s", unit.Plural(n, "late row"), op.Name,
+				went(endpoint.Late, source.Late, "left out; allow more lateness, or keep them in a file (late: on the source, or --late)")))
+		}
+		if n := counts[endpoint.Rejected]; n > 0 {
+			notes = append(notes, fmt.Sprintf("%s in %q, %s", unit.Plural(n, "rejected row"), op.Name, went(endpoint.Rejected, source.Rejects, "")))
+		}
+	}
+	return notes
+}

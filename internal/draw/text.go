@@ -1,0 +1,201 @@
+package draw
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/search"
+	"github.com/weir/weir/internal/unit"
+)
+
+// Text tells which operator goes where and why, and what that costs. With detail it adds the rewrites and what each operator then does.
+func Text(p *plan.Plan, detail bool) string {
+	sections := []string{heading(p), placement(p)}
+	if len(p.Streams) > 0 {
+		sections = append(sections, streams(p))
+	}
+	sections = append(sections, outcome(p))
+	if detail {
+		sections = append(sections, definitions(p))
+	}
+	return strings.Join(sections, "\n")
+}
+
+func heading(p *plan.Plan) string {
+	proof, verdict := p.Proof, "Proven best"
+	if proof.Status != search.Optimal {
+		verdict = fmt.Sprintf("Within %s of the best", plan.Percent(1-proof.Bound/proof.Cost))
+	}
+	return fmt.Sprintf("Plan for %s: %s.\n%s under these estimates, from %s, in %s.\n",
+		Printable(p.Workflow.Name), goal(p), verdict, unit.Plural(int64(proof.Options), "option"), unit.Seconds(proof.Took.Seconds()))
+}
+
+func goal(p *plan.Plan) string {
+	if p.Workflow.Goal == nil && !p.Endless() {
+		return "finish soonest"
+	}
+	var terms, limits []string
+	for _, o := range slices.Sorted(maps.Keys(p.Proof.Weights)) {
+		terms = append(terms, fmt.Sprintf("%s × %s / %s", unit.Number(p.Proof.Weights[o]), plan.Name(o), plan.Value(o, p.Proof.Scales[o])))
+	}
+	text := "least " + strings.Join(terms, " + ")
+	for o := range p.Proof.Weights {
+		if len(terms) == 1 && o == search.Utilization {
+			text = "most throughput"
+		} else if len(terms) == 1 {
+			text = "least " + plan.Name(o)
+		}
+	}
+	for _, o := range slices.Sorted(maps.Keys(p.Proof.Limits)) {
+		if limit := p.Proof.Limits[o]; !(o == search.Error && limit == 0 || o == search.Utilization && limit >= 1) {
+			limits = append(limits, plan.Name(o)+" ≤ "+plan.Value(o, limit))
+		}
+	}
+	if text += " at " + rows(p.SourceRowsPerSec); len(limits) > 0 {
+		text += ", with " + and(limits)
+	}
+	return text
+}
+
+func rows(perSec float64) string { return unit.Number(perSec) + " rows/s" }
+
+// shown lists a chain's operators, without those that do nothing. One alone is a relay, and stays.
+func shown(c *plan.Chain) []*plan.Operator {
+	busy := slices.DeleteFunc(slices.Clone(c.Operators), func(op *plan.Operator) bool { return op.Implementation.Idle })
+	if len(busy) == 0 {
+		return c.Operators[:1]
+	}
+	return busy
+}
+
+// kind names an operator's type and, where there is a choice, its implementation.
+func kind(op *plan.Operator) string {
+	switch name := op.Implementation.Name; {
+	case op.Implementation.Idle:
+		return "relay"
+	case name == "":
+		return op.Type()
+	default:
+		return op.Type() + " (" + name + ")"
+	}
+}
+
+func placement(p *plan.Plan) string {
+	var lines [][]string
+	paced := p.Workflow.Goal != nil || p.Endless() // otherwise the rate is of no account
+	for _, nest := range p.Nests {
+		where := nest.Target.Name()
+		for _, c := range nest.Chains {
+			tasks, link := fmt.Sprint(c.Parallelism), ""
+			for _, op := range shown(c) {
+				flow := op.Estimate.In
+				if len(op.Estimate.Outputs) > 0 {
+					flow = op.Estimate.Outputs[0]
+				}
+				out := unit.Count(int64(flow.Rows + 0.5))
+				if paced {
+					out = unit.Rate(flow.RowsPerSec).String()
+				}
+				lines = append(lines, []string{where, link + op.Name, kind(op), tasks, out, origins(op), op.Why})
+				where, tasks, link = "", "", "└ "
+			}
+		}
+	}
+	return grid([]string{"where", "operator", "type", ">tasks", ">rows out", "rows, cpu", "why"}, lines)
+}
+
+// origins tells where the estimates of an operator's rows and processor time came from.
+func origins(op *plan.Operator) string {
+	if len(op.Estimate.Outputs) == 0 || op.Estimate.Outputs[0].Origin == op.Estimate.CostOrigin {
+		return string(op.Estimate.CostOrigin)
+	}
+	return string(op.Estimate.Outputs[0].Origin) + ", " + string(op.Estimate.CostOrigin)
+}
+
+// streamName names a stream after the last operator that did anything to it.
+func streamName(p *plan.Plan, s *plan.Stream) string {
+	if producer := p.Owners()[s.From.Node]; producer.Implementation.Idle {
+		return shown(producer.Chain)[len(shown(producer.Chain))-1].Name
+	}
+	return s.From.Name()
+}
+
+func path(s *plan.Stream) string {
+	if len(s.Route) == 0 {
+		return s.Sender.Name() + " → " + s.Receiver.Name()
+	}
+	sites := []string{s.Sender.Site}
+	for _, hop := range s.Route {
+		sites = append(sites, hop.To)
+	}
+	return strings.Join(sites, " → ")
+}
+
+func streams(p *plan.Plan) string {
+	var lines [][]string
+	for _, s := range p.Streams {
+		lines = append(lines, []string{streamName(p, s), path(s), unit.Bandwidth(s.Flow.BytesPerSec()).String()})
+	}
+	return grid([]string{"stream", "route", ">load"}, lines)
+}
+
+func outcome(p *plan.Plan) string {
+	if p.Workflow.Goal == nil && !p.Endless() && p.Baseline == nil {
+		secs := 0.0
+		for _, op := range p.Operators() {
+			if len(op.Inputs) == 0 && p.Throughput() > 0 {
+				secs += op.Estimate.In.Rows / p.Throughput()
+			}
+		}
+		return fmt.Sprintf("It should take about %s and %s.\n", unit.Seconds(secs), plan.Value(search.Memory, p.Objectives[search.Memory]))
+	}
+	header := []string{"objective", ">this plan", ">", ">saved"}
+	if p.Baseline != nil {
+		header[2] = ">everything at " + p.Baseline.Site
+	}
+	var lines [][]string
+	for _, o := range []search.Objective{search.Money, search.Network, search.Latency, search.CPU, search.Memory, search.Error} {
+		line, other := []string{plan.Name(o), plan.Value(o, p.Objectives[o]), "", ""}, 0.0
+		if p.Baseline != nil {
+			other = p.Baseline.Objectives[o]
+			line[2], line[3] = plan.Value(o, other), saving(p.Objectives[o], other)
+		}
+		if p.Objectives[o] > 0 || other > 0 {
+			lines = append(lines, line)
+		}
+	}
+	most := []string{"throughput", rows(p.Throughput()), "", ""}
+	note := ""
+	if b := p.Baseline; b != nil {
+		if most[2] = rows(b.Throughput()); len(b.Breaks) > 0 {
+			note = fmt.Sprintf("  Sending everything to %s would break the limit on %s.\n", Printable(b.Site), and(b.Breaks))
+		}
+	}
+	return grid(header, append(lines, most)) + note
+}
+
+func saving(ours, theirs float64) string {
+	if theirs == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.1f%%", 100*(1-ours/theirs))
+}
+
+func definitions(p *plan.Plan) string {
+	var out strings.Builder
+	if len(p.Rewrites) > 0 {
+		out.WriteString("Rewrites:\n")
+		for _, rewrite := range p.Rewrites {
+			out.WriteString("  " + Printable(rewrite) + "\n")
+		}
+		out.WriteString("\n")
+	}
+	out.WriteString("Operators:\n")
+	for line := range strings.Lines(p.Workflow.String()) {
+		out.WriteString("  " + Printable(strings.TrimSuffix(line, "\n")) + "\n")
+	}
+	return out.String()
+}

@@ -1,0 +1,132 @@
+// Package estimate predicts what a placed workflow consumes at a steady input rate, and
+// writes every way to place it as a problem for the search. Rates are rows per second, CPU
+// is in cores and money is for an hour. It performs no I/O, so equal inputs give equal
+// estimates. Begin with [Options].
+package estimate
+
+import (
+	"cmp"
+
+	"github.com/weir/weir/internal/operator"
+	"github.com/weir/weir/internal/operator/endpoint"
+	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/sample"
+	"github.com/weir/weir/internal/workflow"
+)
+
+// formed is one output in one form.
+type formed struct {
+	port workflow.Port
+	form operator.Form
+}
+
+// flows holds the traffic through every output, in every form that it can take.
+type flows struct {
+	workflow   *workflow.Workflow
+	statistics sample.Statistics
+	of         map[formed]plan.Flow
+	// read is each source's input, late and rejected rows included.
+	read map[*workflow.Node]plan.Flow
+	// secs is how long the longest input lasts at its rate.
+	secs float64
+}
+
+func newFlows(w *workflow.Workflow, statistics sample.Statistics, nodes []*workflow.Node) *flows {
+	f := &flows{workflow: w, statistics: statistics, of: map[formed]plan.Flow{}, read: map[*workflow.Node]plan.Flow{}}
+	f.rateSources(nodes)
+	for _, n := range nodes {
+		if len(n.Step.Implementations) == 0 {
+			f.derive(n, -1, operator.Implementation{})
+		}
+		for i, impl := range n.Step.Implementations {
+			if _, known := f.of[formed{n.Main(), impl.Emits}]; !known {
+				f.derive(n, i, impl)
+			}
+		}
+	}
+	return f
+}
+
+// rateSources gives each source a rate: the declared one, or its rows' own. One with neither,
+// such as a lookup table, is spread over the time that the others take. So is every finite
+// one when the goal is to finish soonest, since the run ends with the last of them.
+func (f *flows) rateSources(nodes []*workflow.Node) {
+	var spread []*workflow.Node
+	mostRows := 1.0
+	for _, n := range nodes {
+		spec, ok := n.Spec.(*endpoint.Source)
+		if !ok {
+			continue
+		}
+		flow := plan.Flow{Rows: float64(spec.Rate) * sample.HorizonSecs, RowsPerSec: float64(spec.Rate), Origin: plan.Declared}
+		if op := f.statistics[n.Name]; op != nil {
+			flow.Rows = op.Source.Rows
+			if flow.RowsPerSec == 0 {
+				flow.RowsPerSec, flow.Origin = op.Source.RowsPerSec, plan.Sampled
+			}
+		}
+		if flow.RowsPerSec == 0 && spec.Input.Endless {
+			flow.RowsPerSec, flow.Origin = sample.DefaultRowsPerSec, plan.Default
+		}
+		if flow.RowsPerSec > 0 {
+			f.secs = max(f.secs, flow.Rows/flow.RowsPerSec)
+		}
+		if flow.RowsPerSec == 0 || f.workflow.Goal == nil && spec.Rate == 0 && !spec.Input.Endless {
+			spread = append(spread, n)
+		}
+		f.read[n], mostRows = flow, max(mostRows, flow.Rows)
+	}
+	f.secs = cmp.Or(f.secs, mostRows/sample.DefaultRowsPerSec)
+	for _, n := range spread {
+		flow := f.read[n]
+		if flow.RowsPerSec == 0 {
+			flow.Origin = plan.Default
+		}
+		flow.RowsPerSec = flow.Rows / f.secs
+		f.read[n] = flow
+	}
+}
+
+// run returns the statistics of one of n's implementations, or nil.
+func (f *flows) run(n *workflow.Node, implementation int) *sample.Run {
+	if op := f.statistics[n.Name]; op != nil && implementation >= 0 {
+		return op.Runs[implementation]
+	}
+	return nil
+}
+
+// into sums the flows into n.
+func (f *flows) into(n *workflow.Node, form operator.Form) plan.Flow {
+	total, bytesPerSec := f.read[n], 0.0
+	for _, in := range n.Inputs {
+		flow := f.of[formed{in, form}]
+		total.Rows, total.RowsPerSec, bytesPerSec = total.Rows+flow.Rows, total.RowsPerSec+flow.RowsPerSec, bytesPerSec+flow.BytesPerSec()
+	}
+	if total.RowsPerSec > 0 {
+		total.BytesPerRow = bytesPerSec / total.RowsPerSec
+	}
+	return total
+}
+
+// derive works out what leaves one of n's implementations.
+func (f *flows) derive(n *workflow.Node, implementation int, impl operator.Implementation) {
+	in, run, declared := f.into(n, impl.Accepts), f.run(n, implementation), f.workflow.Dictionary.Declared(n)
+	for output, described := range n.Step.Outputs {
+		flow := plan.Flow{BytesPerRow: defaultRowBytes(described.Schema), Origin: plan.Default}
+		selectivity := defaultSelectivity(n, impl, output)
+		if run != nil {
+			selectivity, flow.BytesPerRow, flow.Origin = run.Selectivity[output], cmp.Or(run.BytesPerRow[output], flow.BytesPerRow), plan.Sampled
+		}
+		if output == operator.Main && declared.Selectivity != nil {
+			selectivity, flow.Origin = *declared.Selectivity, plan.Declared
+		}
+		if output == operator.Main {
+			flow.BytesPerRow = cmp.Or(float64(declared.RowSize), flow.BytesPerRow)
+		}
+		if impl.Idle {
+			selectivity, flow = 1, f.of[formed{port: n.Inputs[0]}]
+		}
+		flow.Rows, flow.RowsPerSec = in.Rows*selectivity, in.RowsPerSec*selectivity
+		f.of[formed{workflow.Port{Node: n, Output: output}, impl.Emits}] = flow
+	}
+}

@@ -1,0 +1,29 @@
+// Package pilot runs a plan and watches it.
+package pilot
+
+import (
+	"context"
+	"time"
+
+	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/platform"
+)
+
+// Run runs a plan to its end, and returns the last observation. On each tick it gives
+// one to watch. Ending ctx stops the run cleanly, which is no error.
+func Run(ctx context.Context, p *plan.Plan, on platform.Platform, ticks <-chan time.Time, watch func(plan.Observation)) (plan.Observation, error) {
+	job, err := on.Start(ctx, p)
+	if err != nil {
+		return plan.Observation{Ending: plan.Failed}, err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- job.Wait() }()
+	for {
+		select {
+		case <-ticks:
+			watch(job.Observe())
+		case err := <-ended:
+			return job.Observe(), err
+		}
+	}
+}

@@ -1,0 +1,79 @@
+package sample
+
+import (
+	"math"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/operator"
+	"github.com/weir/weir/internal/workflow"
+)
+
+// extrapolate tries an implementation, and scales what it did to the whole input. It returns nil if it failed.
+func extrapolate(n *workflow.Node, impl operator.Implementation, inputs []*stream) (*Run, *stream) {
+	t := try(impl, inputs, 1)
+	if t == nil {
+		return nil, nil
+	}
+	in, growth := combine(inputs), n.Step.Growth
+	if impl.Idle {
+		growth = operator.Growth{}
+	}
+	run := &Run{SecsPerRow: t.secsPerRow, BytesPerRow: []float64{bytesPerRow(t.Batches)}, GroupRows: in.total}
+	spanSecs := float64(growth.Span) / float64(batch.Second)
+	if growth.Span > 0 && in.secs > 0 {
+		run.GroupRows = min(in.total, in.rows*spanSecs/in.secs)
+	}
+	// Output and state grow by these factors from the sample to the whole.
+	outputs, states := 1/in.share(), 1/in.share()
+	switch {
+	case growth.Paired:
+		outputs, states = 1/(inputs[0].share()*inputs[1].share()), 1/inputs[1].share()
+	case growth.Grouped && in.share() < 1:
+		if half := try(impl, inputs, 0.5); half != nil && half.rowsOut > 0 {
+			span := max(1, run.GroupRows/in.rows) // in samples
+			outputs = distinctGrowth(t.rowsOut/half.rowsOut, span) / span / in.share()
+			states = outputs
+		}
+	case growth.Span > 0 && len(inputs) > 1:
+		outputs = 1 / min(inputs[0].share(), inputs[1].share()) // only where the samples overlap in time do rows meet
+	}
+	if growth.Span > 0 && in.secs > 0 && n.Main().Stream().Watermarked {
+		// Under a watermark, state covers the span and the lateness, and whatever one batch adds.
+		states *= min(1, (2*spanSecs+in.lagSecs)/in.secs*in.share()+batch.Size/max(in.total, 1))
+	}
+	out := &stream{batches: t.Batches, rows: countRows(t.Batches), total: t.rowsOut / t.done * outputs, secs: in.secs, lagSecs: in.lagSecs}
+	out.secs *= t.done * out.rows / max(t.rowsOut, 1)
+	run.Selectivity, run.StateBytes = []float64{out.total / max(in.total, 1)}, t.stateBytes*states
+	if growth.Grouped && in.total == 0 {
+		run.Selectivity[0] = 1
+	}
+	if !growth.Grouped {
+		run.GroupRows = 0
+	}
+	return run, out
+}
+
+// combine describes several inputs as one, without their batches.
+func combine(inputs []*stream) *stream {
+	all := &stream{}
+	for _, in := range inputs {
+		all.rows, all.total, all.lagSecs = all.rows+in.rows, all.total+in.total, max(all.lagSecs, in.lagSecs)
+	}
+	for _, in := range inputs {
+		all.secs += in.secs * in.rows / max(all.rows, 1)
+	}
+	return all
+}
+
+// distinctGrowth returns how many times more distinct keys there are in so many samples'
+// worth of rows than in one. doubling is that factor from half a sample to a whole one.
+//
+// It takes rows to be draws from a fixed set of keys. If half a sample misses a share q
+// of the set, then m halves miss q^m, and doubling is 1+q.
+func distinctGrowth(doubling, samples float64) float64 {
+	q := min(max(doubling-1, 0), 1)
+	if q > 0.999 {
+		return samples
+	}
+	return (1 - math.Pow(q, 2*samples)) / (1 - q*q)
+}

@@ -1,0 +1,106 @@
+package sample
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/operator"
+)
+
+const (
+	// sliceRows is how many rows are timed together. The median slice counts, which a stall cannot move.
+	sliceRows = 1024
+	// mostRowsOut and mostWork cut a trial short, so that a join that explodes does not hold up its plan.
+	mostRowsOut = 4 * Rows
+	mostWork    = 100 * time.Millisecond
+)
+
+var errEnough = errors.New("the sample has yielded enough")
+
+// A trial is one run of an operator over its inputs' samples, with no watermark until their end.
+type trial struct {
+	operator.Collector
+	rowsOut float64
+	// done is the part of the last input's rows that went in before the trial was cut short, or 1.
+	done       float64
+	secsPerRow float64
+	stateBytes float64
+	collecting time.Duration
+}
+
+func (t *trial) Emit(output int, b *batch.Batch) error {
+	if t.rowsOut += float64(b.Rows); t.rowsOut > 16*mostRowsOut {
+		return errEnough
+	}
+	if start := time.Now(); output == operator.Main && t.rowsOut-float64(b.Rows) < mostRowsOut {
+		t.Add(b)
+		t.collecting += time.Since(start)
+	}
+	return nil
+}
+
+// try runs impl over the given part of each input. It returns nil if the operator fails.
+func try(impl operator.Implementation, inputs []*stream, part float64) *trial {
+	t, op := &trial{done: 1}, impl.New()
+	order := operator.Span(0, len(inputs))
+	slices.Reverse(order) // a join's right input goes first
+	rowsIn, secs := 0.0, 0.0
+	for _, input := range order {
+		rows, took, err := t.feed(op, input, inputs[input], part, input == order[len(order)-1])
+		if watcher, ok := op.(operator.InputWatcher); ok && err == nil {
+			err = watcher.EndInput(input, t)
+		}
+		if err != nil {
+			return nil
+		}
+		rowsIn, secs = rowsIn+rows, secs+took
+	}
+	if stateful, ok := op.(operator.Stateful); ok {
+		t.stateBytes = float64(stateful.StateBytes())
+	}
+	took, err := t.time(func() error { _, err := op.Advance(operator.End, t); return err })
+	if err != nil && !errors.Is(err, errEnough) {
+		return nil
+	}
+	if rowsIn >= leastTimed || t.done < 1 {
+		t.secsPerRow = (secs + took) / rowsIn
+	}
+	return t
+}
+
+// feed pushes part of an input, and returns its rows and the time that they took. If it is the last, it may stop early.
+func (t *trial) feed(op operator.Operator, input int, in *stream, part float64, last bool) (rows, secs float64, err error) {
+	var perRow []float64
+	began, wanted := time.Now(), in.rows*part
+feeding:
+	for _, b := range in.batches {
+		for from := 0; from < b.Rows && rows < wanted; {
+			// Slices start small, in case each row is dear.
+			slice := b.Slice(from, min(b.Rows, from+min(sliceRows, 8+8*int(rows), 1+int(wanted-rows))))
+			took, err := t.time(func() error { return op.Push(input, slice, t) })
+			if err != nil && !errors.Is(err, errEnough) {
+				return 0, 0, err
+			}
+			from, rows, perRow = from+slice.Rows, rows+float64(slice.Rows), append(perRow, took/float64(slice.Rows))
+			if last && rows < wanted && (t.rowsOut > mostRowsOut || time.Since(began) > mostWork) {
+				t.done = rows / wanted
+				break feeding
+			}
+		}
+	}
+	if len(perRow) == 0 {
+		return 0, 0, nil
+	}
+	slices.Sort(perRow)
+	return rows, rows * perRow[len(perRow)/2], nil
+}
+
+// time runs work, and returns the seconds that it took apart from collecting its output.
+func (t *trial) time(work func() error) (float64, error) {
+	t.collecting = 0
+	start := time.Now()
+	err := work()
+	return (time.Since(start) - t.collecting).Seconds(), err
+}

@@ -1,0 +1,66 @@
+package workflow
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/network"
+)
+
+// FileKinds lists the kinds of file that users write.
+func FileKinds() []string { return []string{"workflow", "network", "goal", "dictionary"} }
+
+func fileType(kind string) reflect.Type {
+	types := []reflect.Type{reflect.TypeFor[File](), reflect.TypeFor[network.Network](), reflect.TypeFor[Goal](), reflect.TypeFor[Dictionary]()}
+	return types[slices.Index(FileKinds(), kind)]
+}
+
+// Schema returns the JSON Schema of one of the [FileKinds].
+func Schema(kind string) ([]byte, error) {
+	s := document.Schema(fileType(kind))
+	s.Schema, s.Title = "https://json-schema.org/draft/2020-12/schema", "Weir "+kind
+	if kind == "workflow" {
+		s.Properties["operators"].Items = operatorSchema()
+	}
+	text, err := json.MarshalIndent(s, "", "  ")
+	return append(text, '\n'), err
+}
+
+// operatorSchema checks an operator's keys by its type. Any other type may be a dictionary's, and has only the common keys.
+func operatorSchema() *jsonschema.Schema {
+	s := document.Schema(reflect.TypeFor[Common]())
+	s.UnevaluatedProperties, s.AdditionalProperties = s.AdditionalProperties, nil
+	for _, spec := range Catalog() {
+		kind, own := spec.Kind(), document.Schema(reflect.TypeOf(spec))
+		if own.Description, own.AdditionalProperties = kind.Summary, nil; kind.LeastInputs > 0 {
+			own.Required = append(own.Required, "input")
+		}
+		var name any = kind.Name
+		s.Properties["type"].Examples = append(s.Properties["type"].Examples, name)
+		s.AllOf = append(s.AllOf, &jsonschema.Schema{If: &jsonschema.Schema{Properties: map[string]*jsonschema.Schema{"type": {Const: &name}}}, Then: own})
+	}
+	return s
+}
+
+// KeyReference returns the Markdown table of the keys in one of the [FileKinds].
+func KeyReference(kind string) string { return document.Reference(fileType(kind)) }
+
+// OperatorReference returns the Markdown reference of the common keys and every built-in operator.
+func OperatorReference() string {
+	var out strings.Builder
+	out.WriteString("## Every operator\n\n" + document.Reference(reflect.TypeFor[Common]()))
+	for _, spec := range Catalog() {
+		kind := spec.Kind()
+		fmt.Fprintf(&out, "\n## %s\n\n%s\n\n```yaml\n- %s\n```\n", kind.Name, kind.Summary, kind.Example)
+		if len(document.Fields(reflect.TypeOf(spec))) > 0 {
+			out.WriteString("\n" + document.Reference(reflect.TypeOf(spec)))
+		}
+	}
+	return out.String()
+}

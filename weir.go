@@ -1,0 +1,106 @@
+// Package weir finds the best way to run a streaming workflow, and runs it.
+//
+// [Load] a workflow file, [Workflow.Plan] it, and [Plan.Run] the plan. A program that calls
+// [RegisterFunction] and then [Main] is a whole weir command with functions of its own.
+package weir
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/weir/weir/internal/cli"
+	"github.com/weir/weir/internal/draw"
+	"github.com/weir/weir/internal/operator/endpoint"
+	"github.com/weir/weir/internal/optimizer"
+	"github.com/weir/weir/internal/pilot"
+	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/platform/embedded"
+	"github.com/weir/weir/internal/workflow"
+)
+
+// Main runs the weir command on the process's arguments, and exits.
+func Main() { os.Exit(cli.Main()) }
+
+// Options change how a workflow is loaded. A nil *Options is the default.
+type Options struct {
+	// Stdin and Stdout are what "-" stands for. By default they are the process's own.
+	Stdin  io.Reader
+	Stdout io.Writer
+}
+
+// A Workflow is a checked workflow whose sources are open.
+type Workflow struct {
+	workflow *workflow.Workflow
+	streams  endpoint.Streams
+}
+
+// Load reads a workflow file and the files that it names. Its error lists every mistake, one on each line.
+func Load(ctx context.Context, path string, options *Options) (*Workflow, error) {
+	streams := endpoint.Streams{Stdin: os.Stdin, Stdout: os.Stdout}
+	if options != nil && options.Stdin != nil {
+		streams.Stdin = options.Stdin
+	}
+	if options != nil && options.Stdout != nil {
+		streams.Stdout = options.Stdout
+	}
+	w, err := workflow.Load(ctx, path, workflow.Options{Streams: streams})
+	if err != nil {
+		return nil, err
+	}
+	return &Workflow{workflow: w, streams: streams}, nil
+}
+
+// Close closes the sources. The workflow's plans cannot run afterwards.
+func (w *Workflow) Close() error { return w.workflow.Close() }
+
+// A Plan says where and how each operator runs.
+type Plan struct {
+	plan    *plan.Plan
+	streams endpoint.Streams
+}
+
+// Plan finds the best plan for the workflow's goal.
+func (w *Workflow) Plan(ctx context.Context) (*Plan, error) {
+	p, err := optimizer.Optimize(ctx, w.workflow, optimizer.Config{})
+	if err != nil {
+		return nil, err
+	}
+	return &Plan{plan: p, streams: w.streams}, nil
+}
+
+// String shows the plan to people. Its wording may change.
+func (p *Plan) String() string { return draw.Text(p.plan, false) }
+
+// MarshalJSON gives what weir plan --json prints.
+func (p *Plan) MarshalJSON() ([]byte, error) { return draw.JSON(p.plan) }
+
+// A Report tells what a run did.
+type Report struct {
+	// Rows counts the rows read. Late and Rejected count those of them that sources set aside.
+	Rows, Late, Rejected int64
+
+	text string
+}
+
+// String sets predicted beside measured, for people. Its wording may change.
+func (r *Report) String() string { return r.text }
+
+// Run runs the plan in this process, until its inputs end or ctx does. Ending ctx is the way
+// to stop on an endless input. On finite ones it is an error, and no file is replaced.
+func (p *Plan) Run(ctx context.Context) (*Report, error) {
+	o, err := pilot.Run(ctx, p.plan, embedded.Platform{Streams: p.streams}, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	if o.Ending == plan.Interrupted {
+		return nil, ctx.Err()
+	}
+	r := &Report{Rows: o.SourceRows(), text: draw.Report(p.plan, o)}
+	for n, m := range o.Operators {
+		if len(n.Inputs) == 0 {
+			r.Late, r.Rejected = r.Late+m.RowsOut[endpoint.Late], r.Rejected+m.RowsOut[endpoint.Rejected]
+		}
+	}
+	return r, nil
+}
