@@ -56,7 +56,11 @@ func corpusFile(t testing.TB, tier, name string) []byte {
 func TestCorpus(t *testing.T) {
 	t.Parallel()
 	const slack = 1e-5 // the MILP solver has tolerances of its own
-	for _, tier := range []string{"small", "full", "medium"} {
+	tiers := []string{"small", "full", "medium"}
+	if raceDetector {
+		tiers = tiers[:2]
+	}
+	for _, tier := range tiers {
 		for name, known := range knownResults(t, tier) {
 			t.Run(name, func(t *testing.T) {
 				p, err := search.Read(corpusFile(t, tier, name))

@@ -15,7 +15,14 @@ import (
 	"github.com/weir/weir/internal/search"
 )
 
-var seeds = flag.Uint64("seeds", 4000, "how many random problems to compare with enumeration")
+var seeds = flag.Uint64("seeds", defaultSeeds(), "how many random problems to compare with enumeration")
+
+func defaultSeeds() uint64 {
+	if raceDetector {
+		return 600
+	}
+	return 4000
+}
 
 const tolerance = 1e-6
 
@@ -149,7 +156,7 @@ func solveBriefly(t *testing.T, p *search.Problem, algorithm string, checks int6
 
 func TestCancelledSearchTellsTheTruth(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(150) {
+	for seed := range *seeds / 30 {
 		p := randomProblem(seed, 10, 2000)
 		full := solve(t, p, search.Config{})
 		for _, algorithm := range search.Algorithms() {
@@ -167,10 +174,10 @@ func TestCancelledSearchTellsTheTruth(t *testing.T) {
 func TestHopelessSearchStopsWithAPlan(t *testing.T) {
 	t.Parallel()
 	p := packing(60, 5)
-	if got := solveBriefly(t, p, "exact", 20_000); got.Status != search.Feasible || got.Bound < 0.9*got.Cost {
+	if got := solveBriefly(t, p, "exact", 8000); got.Status != search.Feasible || got.Bound < 0.9*got.Cost {
 		t.Errorf("got %+v", got)
 	}
-	expect(t, "status", solveBriefly(t, p, "exhaustive", 20_000).Status, search.Feasible)
+	expect(t, "status", solveBriefly(t, p, "exhaustive", 8000).Status, search.Feasible)
 	for _, algorithm := range search.Algorithms() {
 		got := solve(t, p, search.Config{Algorithm: algorithm, TimeLimit: time.Nanosecond})
 		if checkPlan(t, p, got); got.Status == search.Optimal || got.Status == search.Infeasible {

@@ -186,12 +186,16 @@ func (b *brancher) proposeForCeiling(k int32) {
 	if unpaid <= 1e-4*level || s.threshold <= span.low || s.threshold >= span.high {
 		return
 	}
+	// Thin slices of a continuous interval each need a proof of their own, so they are a last resort.
+	gap := min(b.cutoff()-b.parent.bound, 0.5*b.unit)
+	thin := k < sharedCeilings && b.ceilings[k].weight*unpaid < 0.15*gap
+	if thin && len(b.proposals) > 0 {
+		return
+	}
 	moved := unpaid / (level + unpaid)
 	s.moved = [2]float64{moved, moved}
-	// A narrow interval for utilization sharpens every peak row and every capacity at once,
-	// so it comes first wherever it accounts for much of the gap.
-	matters := b.ceilings[k].weight*unpaid > 0.2*min(b.cutoff()-b.parent.bound, 0.02*b.unit)
-	if s.score = b.predict(&s); k == utilizationCeiling && moved > 0.02 && matters {
+	// A narrow interval for utilization sharpens every peak row and every capacity at once.
+	if s.score = b.predict(&s); k == utilizationCeiling && !thin && moved > 0.02 {
 		s.score = infinity()
 	}
 	b.proposals = append(b.proposals, s)
