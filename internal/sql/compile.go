@@ -41,7 +41,7 @@ func Compile(ctx context.Context, query string, at diag.Pos, o Options) (Compile
 		return Compiled{}, err
 	}
 	builder := workflow.NewBuilder(ctx, "query", o.Streams, false)
-	shared := &compilation{options: o, files: map[string]*file{}, times: map[reading]eventTime{}, opener: builder}
+	shared := &compilation{text: query, options: o, files: map[string]*file{}, times: map[reading]eventTime{}, opener: builder}
 	shared.declareColumns(ctx, statement.Query)
 
 	survey := newCompiler(shared, workflow.NewBuilder(ctx, "survey", o.Streams, false))
@@ -62,6 +62,7 @@ func Compile(ctx context.Context, query string, at diag.Pos, o Options) (Compile
 
 // A compilation is what the two passes share.
 type compilation struct {
+	text     string
 	options  Options
 	opener   *workflow.Builder
 	files    map[string]*file

@@ -29,6 +29,10 @@ func (c *compilation) fileNamed(name string, at diag.Pos) *file {
 			f.tried = true
 			c.mistake(at, "cannot read %q: %v", name, err)
 		}
+		if name == "-" && c.files["/dev/stdin"] != nil || name == "/dev/stdin" && c.files["-"] != nil {
+			f.tried = true
+			c.mistake(at, "'-' and '/dev/stdin' are the same input; use one of the two names throughout")
+		}
 		info, err := os.Stat(f.From.Reveal())
 		f.pipe = f.From.IsStandard() || err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket|fs.ModeCharDevice) != 0
 		c.files[name] = f
@@ -179,13 +183,14 @@ func (c *compilation) declarePipe(f *file, columns document.Entries[endpoint.Col
 	}
 }
 
-// fileIn returns the name of the file that a table reads directly. An unquoted name is a file's if it has a dot.
+// fileIn returns the name of the file that a table reads directly. A name outside single quotes is a file's if it has a dot.
 func fileIn(t *syntax.Table) (name string, ok bool) {
 	switch source := t.Source.(type) {
 	case syntax.File:
 		return string(source), true
 	case syntax.Path:
-		return strings.Join(source, "."), len(source) > 1
+		name = strings.Join(source, ".")
+		return name, strings.Contains(name, ".")
 	}
 	return "", false
 }

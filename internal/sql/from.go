@@ -50,7 +50,10 @@ func (c *compiler) table(t *syntax.Table, scope *definition, conditions []*synta
 		r = c.join(source, t.Pos, scope, conditions)
 	case *syntax.Window:
 		w := c.window(t, source, scope)
-		c.requireTimes(w, nil)
+		for _, condition := range conditions {
+			w.note(c.tryResolve(condition, w.view))
+		}
+		c.requireTimes(w)
 		return c.label(w)
 	default:
 		r = c.tableNamed(t, scope)
@@ -84,8 +87,9 @@ func (c *compiler) rename(r relation, name string, first []syntax.Name) relation
 // tableNamed compiles a file, or an entry of WITH.
 func (c *compiler) tableNamed(t *syntax.Table, scope *definition) relation {
 	name, isFile := fileIn(t)
+	_, isName := t.Source.(syntax.Path)
 	var known []string
-	for d := scope; d != nil && !isFile && c.spend(t.Pos, stepsPerLookup); d = d.outer {
+	for d := scope; d != nil && isName && c.spend(t.Pos, stepsPerLookup); d = d.outer {
 		if strings.EqualFold(d.Name.Text, name) {
 			return c.use(d)
 		}

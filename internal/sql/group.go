@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/expr"
 	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/operator/aggregate"
@@ -42,7 +43,10 @@ func (c *compiler) resolveKeys(s *selection) {
 // that is, if rows are grouped by window and nothing before that reads a window's bounds.
 func (c *compiler) placeWindow(s *selection, calls []*syntax.Expr) {
 	w := s.window
-	c.requireTimes(w, s.where)
+	for _, condition := range syntax.Conjuncts(s.where) {
+		w.note(condition)
+	}
+	c.requireTimes(w)
 	early := append(slices.DeleteFunc(slices.Clone(s.keys), w.isBound), calls...)
 	early = slices.DeleteFunc(append(early, s.where), func(e *syntax.Expr) bool { return !contains(e, w.isBound) })
 	grouped := slices.ContainsFunc(s.keys, w.isBound)
@@ -52,8 +56,7 @@ func (c *compiler) placeWindow(s *selection, calls []*syntax.Expr) {
 		return
 	case w.Kind != syntax.Session:
 		if !contains(s.where, w.isBound) {
-			w.input, s.where = c.filter(w.input, "where", s.where), nil
-			w.view.filtered = w.input.filtered
+			w.input, s.where, w.dropsUntimed = c.filter(w.input, "where", s.where), nil, false
 		}
 		s.rows = c.label(w)
 	case len(early) > 0:
@@ -116,21 +119,32 @@ func (c *compiler) afterGrouping(e *syntax.Expr, s *selection, in relation, comp
 	if field := fieldAmong(computed, e); field != "" && (isAggregate(e) || contains(e, isColumn)) {
 		return c.reference(s.rows, field, e.Pos)
 	}
+	// Step out of struct fields, for as long as the struct is not a key.
+	root, fields := e, ""
+	for root.Op == syntax.Field && c.spend(e.Pos, len(computed)+len(fields)) && fieldAmong(computed, root.Args[0]) == "" {
+		root, fields = root.Args[0], "."+syntax.QuoteName(root.Text)+fields
+	}
 	switch {
-	case e.Op == syntax.Call && !isOver(e) && !expr.IsFunction(e.Text):
+	case isUnknownCall(e):
 		_, err := expr.Bind(e, in.schema()) // perhaps a misspelt aggregate, so its arguments are not to blame
 		c.report(err)
 		return faulty()
-	case !isColumn(e):
+	case !isColumn(root):
 		return nil
-	case isFaulty(e) || slices.ContainsFunc(s.keys, isFaulty): // the key with the mistake may be this one
+	case isFaulty(root) || slices.ContainsFunc(s.keys, isFaulty): // the key with the mistake may be this one
 		return faulty()
 	}
-	name := in.spell(fieldOf(e))
-	if len(s.keys) == 0 {
-		return c.mistake(e.Pos, "%s has many values, and an aggregate makes one row of them all; add GROUP BY %[1]s, or use an aggregate such as max(%[1]s)", name)
+	return c.ungrouped(in.spell(fieldOf(root))+fields, e.Pos, s)
+}
+
+func (c *compiler) ungrouped(name string, at diag.Pos, s *selection) *syntax.Expr {
+	switch {
+	case slices.ContainsFunc(s.Items, func(item syntax.Item) bool { return item.Expr.Op == syntax.Star && item.Expr.Pos == at }):
+		return c.mistake(at, "* includes columns that have many values in a group; list the keys of GROUP BY and the aggregates instead")
+	case len(s.keys) == 0:
+		return c.mistake(at, "%s has many values, and an aggregate makes one row of them all; add GROUP BY %[1]s, or use an aggregate such as max(%[1]s)", name)
 	}
-	return c.mistake(e.Pos, "%s has many values in a group; add it to GROUP BY, or use an aggregate such as max(%[1]s)", name)
+	return c.mistake(at, "%s has many values in a group; add it to GROUP BY, or use an aggregate such as max(%[1]s)", name)
 }
 
 // spell returns a name by which the query can refer to a field.

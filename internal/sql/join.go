@@ -148,11 +148,8 @@ func (c *compiler) bound(spec *join.Join, pair, first, second relation, where []
 	var candidates [][]int
 	on := syntax.Conjuncts(spec.On)
 	for i, condition := range slices.Concat(on, where) {
-		if !c.spend(condition.Pos, stepsPerNode*size(condition)) {
-			return
-		}
 		if i >= len(on) {
-			condition = pair.tryResolve(condition)
+			condition = c.tryResolve(condition, pair)
 		}
 		if times := timesCompared(condition, pair.schema(), len(first.schema())); times != nil {
 			bounds, candidates = append(bounds, condition), append(candidates, times)
@@ -174,19 +171,6 @@ func (c *compiler) bound(spec *join.Join, pair, first, second relation, where []
 			return
 		}
 	}
-}
-
-// tryResolve resolves a condition as far as it names r's columns, and reports nothing.
-func (r relation) tryResolve(condition *syntax.Expr) *syntax.Expr {
-	return syntax.Replace(condition, func(e *syntax.Expr) *syntax.Expr {
-		if !isColumn(e) && !isAggregate(e) && !isOver(e) {
-			return nil
-		}
-		if matches := r.find(e.Path); len(matches) == 1 && len(matches[0].rest) == 0 {
-			return ref(matches[0].field, e.Pos)
-		}
-		return faulty()
-	})
 }
 
 // timesCompared returns the time column of each input, if a condition reads those two and nothing else.

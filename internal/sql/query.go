@@ -41,14 +41,17 @@ func (c *compiler) check(d *definition) {
 	c.times = times
 }
 
-// term compiles one side of a union. A SELECT takes the names of like at once, to save a renaming step.
-func (c *compiler) term(t syntax.Term, scope *definition, like []column) relation {
+// term compiles one side of a union. A SELECT takes the names of like at once, and reads a quoted literal as a time where like has one.
+func (c *compiler) term(t syntax.Term, scope *definition, like batch.Schema) relation {
 	if t.Query != nil {
 		return c.query(t.Query, scope)
 	}
 	s := c.selection(t.Select, nil, scope)
 	for i := range min(len(s.outputs), len(like)) {
-		s.outputs[i].name = like[i].name
+		o := &s.outputs[i]
+		if o.name = like[i].Name; o.value.Op == syntax.String && like[i].Type.Temporal() {
+			o.value = &syntax.Expr{Op: syntax.Cast, Pos: o.value.Pos, Text: like[i].Type.String(), Args: []*syntax.Expr{o.value}}
+		}
 	}
 	return c.build(s)
 }
@@ -65,7 +68,7 @@ func (c *compiler) union(terms []syntax.Term, scope *definition) relation {
 		if t.Distinct {
 			lastDistinct = i + 1
 		}
-		parts = append(parts, c.align(c.term(t, scope, first.columns), t.Pos, first, common))
+		parts = append(parts, c.align(c.term(t, scope, common), t.Pos, first, common))
 	}
 	if c.mistakes.any() {
 		first.port, first.lineage = standIn(common), lineage{}

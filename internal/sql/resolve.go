@@ -37,6 +37,10 @@ func (c *compiler) resolver(r relation, in clause) func(*syntax.Expr) *syntax.Ex
 		switch {
 		case isColumn(e):
 			return c.column(e, r, in)
+		case e.Op == syntax.Star && len(e.Path) > 0:
+			return c.mistake(e.Pos, "%s is not a value; use * alone to count rows, or name a column", e)
+		case e.Op == syntax.Call && slices.Contains([]syntax.WindowKind{syntax.Tumble, syntax.Hop, syntax.Session}, syntax.WindowKind(e.Text)):
+			return c.mistake(e.Pos, "%s goes in FROM, and adds window_start to select and to group by, as in FROM %s", e.Text, c.exampleWindow())
 		case isOver(e):
 			inside := clause{name: "another OVER call", aggregates: true, outputs: in.outputs, aliases: in.aliases}
 			return c.allow(within(e, c.resolver(r, inside)), in)
@@ -47,6 +51,26 @@ func (c *compiler) resolver(r relation, in clause) func(*syntax.Expr) *syntax.Ex
 		}
 		return nil
 	}
+}
+
+// tryResolve resolves a condition of WHERE as far as it names the columns of r, one of its tables. It reports nothing.
+func (c *compiler) tryResolve(condition *syntax.Expr, r relation) *syntax.Expr {
+	return syntax.Replace(condition, func(e *syntax.Expr) *syntax.Expr {
+		switch {
+		case !c.spend(e.Pos, stepsPerNode+lookupSteps(e, len(r.schema()))) || isAggregate(e) || isOver(e):
+			return faulty()
+		case !isColumn(e):
+			return nil
+		}
+		if matches := r.find(e.Path); len(matches) == 1 && len(matches[0].rest) == 0 {
+			return ref(matches[0].field, e.Pos)
+		}
+		return faulty()
+	})
+}
+
+func lookupSteps(name *syntax.Expr, columns int) int {
+	return stepsPerLookup * len(name.Path) * len(name.Path) * (1 + columns)
 }
 
 // allow returns an aggregate or OVER call, if the clause may hold it.
@@ -108,13 +132,13 @@ func (r relation) tablesNamed(name string) (found []table) {
 
 // column resolves a name.
 func (c *compiler) column(e *syntax.Expr, r relation, in clause) *syntax.Expr {
-	if !c.spend(e.Pos, stepsPerLookup*len(e.Path)*len(e.Path)*(1+len(r.schema())+len(in.outputs))) {
+	if !c.spend(e.Pos, lookupSteps(e, len(r.schema())+len(in.outputs))) {
 		return faulty()
 	}
 	matches := r.find(e.Path)
 	switch {
 	case len(matches) == 1:
-		return selectFields(c.reference(r, matches[0].field, e.Pos), matches[0].rest)
+		return r.selectFields(c.reference(r, matches[0].field, e.Pos), matches[0].rest)
 	case len(matches) > 1:
 		return c.ambiguous(e, matches)
 	}
@@ -124,11 +148,15 @@ func (c *compiler) column(e *syntax.Expr, r relation, in clause) *syntax.Expr {
 	if r.incomplete {
 		return faulty()
 	}
-	return c.mistake(e.Pos, "%s", r.explainUnknown(e.Path, in))
+	return c.mistake(e.Pos, "%s", c.explainUnknown(e.Path, r, in))
 }
 
-func selectFields(e *syntax.Expr, fields []string) *syntax.Expr {
+// selectFields reaches into a struct. It spells the fields as the struct does, so that equal expressions look alike.
+func (r relation) selectFields(e *syntax.Expr, fields []string) *syntax.Expr {
 	for _, field := range fields {
+		if known := r.typeOf(e).Fields; known.Find(field) >= 0 {
+			field = known[known.Find(field)].Name
+		}
 		e = &syntax.Expr{Op: syntax.Field, Pos: e.Pos, Text: field, Args: []*syntax.Expr{e}}
 	}
 	return e
@@ -200,7 +228,7 @@ func (c *compiler) ambiguous(e *syntax.Expr, matches []match) *syntax.Expr {
 	return c.mistake(e.Pos, "more than one table has %s; write %s", e, strings.Join(choices, " or "))
 }
 
-func (r relation) explainUnknown(path []string, in clause) string {
+func (c *compiler) explainUnknown(path []string, r relation, in clause) string {
 	var known []string
 	for _, col := range r.columns {
 		known = append(known, col.name)
@@ -222,6 +250,8 @@ func (r relation) explainUnknown(path []string, in clause) string {
 	switch _, near := diag.Closest(name, known); {
 	case len(r.tables) == 0:
 		return fmt.Sprintf("no column %q, as the query has no FROM; text goes in single quotes", name)
+	case !near && strings.Contains(c.text, `"`+name+`"`):
+		return fmt.Sprintf("no column %q; if it is text, put it in single quotes, or else%s", name, strings.TrimPrefix(diag.Suggest(name, known), ";"))
 	case strings.HasPrefix(strings.ToLower(name), "window_") && !near:
 		return fmt.Sprintf("no column %q; window_start and window_end come from FROM tumble(…), hop(…) or session(…)", name)
 	}

@@ -99,8 +99,11 @@ func (c *compiler) build(s *selection) relation {
 		c.placeWindow(s, calls)
 	}
 	s.rows = c.filter(s.rows, "where", s.where)
-	if len(calls) > 0 || s.GroupBy != nil || s.GroupByAll || s.Having != nil {
+	switch {
+	case len(calls) > 0 || s.GroupBy != nil || s.GroupByAll || s.Having != nil && !contains(s.Having, isColumn):
 		c.group(s, calls)
+	case s.Having != nil && !isFaulty(s.having) && !contains(s.having, isUnknownCall):
+		c.mistake(s.Having.Pos, "HAVING filters groups, and this query has no GROUP BY or aggregate; use WHERE")
 	}
 	s.rows = c.filter(s.rows, "having", s.having)
 	c.analyse(s)
@@ -116,12 +119,24 @@ func (c *compiler) resolveClauses(s *selection) {
 			continue
 		}
 		in := clause{name: "the select list", aggregates: true, over: true, outputs: s.outputs}
-		s.outputs = append(s.outputs, output{item.Name(), c.resolve(item.Expr, s.rows, in)})
+		if value := c.resolve(item.Expr, s.rows, in); !c.exhausted {
+			s.outputs = append(s.outputs, output{s.rows.nameOf(item), value})
+		}
 	}
 	s.where = c.resolve(s.Where, s.rows, clause{name: "WHERE", outputs: s.outputs})
 	c.resolveKeys(s)
 	s.having = c.resolve(s.Having, s.rows, clause{name: "HAVING", aggregates: true, outputs: s.outputs, aliases: true})
 	s.qualify = c.resolve(s.Qualify, s.rows, clause{name: "QUALIFY", aggregates: true, over: true, outputs: s.outputs, aliases: true})
+}
+
+// nameOf names an item's column. A column whose own name has dots keeps all of it.
+func (r relation) nameOf(item syntax.Item) string {
+	if path := item.Expr.Path; item.Alias == "" && len(path) > 1 {
+		if matches := r.find(path); len(matches) == 1 && len(matches[0].rest) == 0 && !strings.Contains(item.Name(), ".") && strings.Contains(matches[0].name, ".") {
+			return matches[0].name
+		}
+	}
+	return item.Name()
 }
 
 // resolveOrder resolves ORDER BY, where alone an output's name comes before a column's.
@@ -176,7 +191,7 @@ func (c *compiler) expandStruct(star *syntax.Expr, r relation) (outputs []output
 	name := &syntax.Expr{Op: syntax.Column, Pos: star.Pos, Path: star.Path}
 	value := c.column(name, r, clause{})
 	for _, field := range r.typeOf(value).Fields {
-		outputs = append(outputs, output{field.Name, selectFields(value, []string{field.Name})})
+		outputs = append(outputs, output{field.Name, r.selectFields(value, []string{field.Name})})
 	}
 	if outputs == nil && !isFaulty(value) {
 		c.mistake(star.Pos, "%s is neither a table nor a struct; leave out the .*", name)

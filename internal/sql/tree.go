@@ -51,6 +51,10 @@ func isAggregate(e *syntax.Expr) bool {
 	return e.Op == syntax.Call && e.Over == nil && expr.IsAggregate(e.Text)
 }
 
+func isUnknownCall(e *syntax.Expr) bool {
+	return e.Op == syntax.Call && e.Over == nil && !expr.IsFunction(e.Text)
+}
+
 func isOver(e *syntax.Expr) bool { return e.Over != nil }
 
 func isColumn(e *syntax.Expr) bool { return e.Op == syntax.Column }

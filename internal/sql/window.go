@@ -29,13 +29,16 @@ type window struct {
 	time       *syntax.Expr // resolved
 	start, end string       // the fields for the bounds
 	sound      bool         // its arguments hold no mistake
+	// dropsUntimed reports that WHERE is going to drop the rows with no time, which are then no error.
+	dropsUntimed bool
 }
 
 func (c *compiler) window(t *syntax.Table, call *syntax.Window, scope *definition) *window {
 	in := c.table(call.Input, scope, nil)
-	w := &window{Window: call, at: t.Pos, input: in, sound: true}
+	timeColumn := c.resolve(call.Time, in, clause{name: string(call.Kind)})
+	in = c.settleType(in, timeColumn)
+	w := &window{Window: call, at: t.Pos, input: in, time: timeColumn, sound: true}
 	w.start, w.end = in.schema().Unused(operator.WindowStart), in.schema().Unused(operator.WindowEnd)
-	w.time = c.resolve(call.Time, in, clause{name: string(call.Kind)})
 	w.spec.Time, w.spec.At.Pos = w.time, t.Pos
 	w.spec.Size, w.spec.Slide, w.spec.Gap = c.length(w, call.Size), c.length(w, call.Slide), c.length(w, call.Gap)
 	if w.sound && w.spec.Slide > w.spec.Size {
@@ -50,6 +53,19 @@ func (c *compiler) window(t *syntax.Table, call *syntax.Window, scope *definitio
 	w.input.windowed = true
 	w.view = c.aliased(w.withBounds(), t)
 	return w
+}
+
+// settleType makes a column that has no type, as in a file with no rows, into one of times.
+func (c *compiler) settleType(r relation, e *syntax.Expr) relation {
+	i := r.schema().Index(fieldOf(e))
+	if i < 0 || r.schema()[i].Type.Kind != batch.Null {
+		return r
+	}
+	items := row.Keep(r.schema().Names()).Select
+	items[i] = named(r.useClock(&syntax.Expr{Op: syntax.Cast, Pos: e.Pos, Text: "timestamp", Args: []*syntax.Expr{e}}), fieldOf(e))
+	settled := c.project(r, e.Pos, items)
+	settled.columns, settled.tables = r.columns, r.tables
+	return settled
 }
 
 // withBounds returns the input with the two columns that a window adds. They take their names from any that it has.
@@ -132,13 +148,20 @@ func whyNotTime(origins []origin) error {
 
 func (w *window) isBound(e *syntax.Expr) bool { return fieldOf(e) == w.start || fieldOf(e) == w.end }
 
-// requireTimes makes the time of a window over a bare file its event time, so that a row
-// without one is reported with its line. That is not wanted if WHERE drops such rows.
-func (c *compiler) requireTimes(w *window, where *syntax.Expr) {
-	dropsNull := func(e *syntax.Expr) bool {
-		return e.Op == syntax.Not && e.Args[0].Op == syntax.IsNull && same(e.Args[0].Args[0], w.time)
+// note takes account of a resolved condition that all the window's rows must go on to pass.
+func (w *window) note(condition *syntax.Expr) {
+	isTime := func(e *syntax.Expr) bool { return same(e, w.time) }
+	switch e := condition; {
+	case e.Op == syntax.Not && e.Args[0].Op == syntax.IsNull && isTime(e.Args[0].Args[0]),
+		e.Op == syntax.Binary && e.Text != "is distinct from" && slices.ContainsFunc(e.Args, isTime):
+		w.dropsUntimed = true
 	}
-	if _, isFile := fileIn(w.Input); isFile && !slices.ContainsFunc(syntax.Conjuncts(where), dropsNull) {
+}
+
+// requireTimes makes the time of a window over a bare file its event time, so that a row
+// without one is reported with its line.
+func (c *compiler) requireTimes(w *window) {
+	if _, isFile := fileIn(w.Input); isFile && !w.dropsUntimed {
 		c.setTime(w.input, w.time, byWindow)
 	}
 }
@@ -150,6 +173,11 @@ func (c *compiler) label(w *window) relation {
 	case w.Kind == syntax.Session:
 		c.mistake(w.at, "session must be the only table of a SELECT with GROUP BY window_start and the keys that have sessions; join or select from that in an outer query")
 	case w.sound:
+		if w.dropsUntimed && len(w.input.port.Stream().Times) == 0 {
+			missing := &syntax.Expr{Op: syntax.IsNull, Pos: w.at, Args: []*syntax.Expr{w.time}}
+			w.input = c.filter(w.input, "timed", &syntax.Expr{Op: syntax.Not, Pos: w.at, Args: []*syntax.Expr{missing}})
+		}
+		r.filtered = w.input.filtered
 		spec := &row.Window{TimeWindow: w.spec.TimeWindow, Start: w.start, End: w.end}
 		if port := c.addWaiting(string(w.Kind), w.at, spec, c.refuseWindow(w.input, w), w.input); port.Stream().Schema != nil {
 			r.port = port
