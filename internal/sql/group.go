@@ -86,7 +86,7 @@ func (c *compiler) group(s *selection, calls []*syntax.Expr) {
 			origins[field] = s.rows.trace(key)
 		}
 	}
-	if len(calls)+len(s.keys) == 0 {
+	if len(calls)+len(spec.By) == 0 { // the operator needs something to compute
 		calls = []*syntax.Expr{{Op: syntax.Call, Pos: at, Text: "count", Args: []*syntax.Expr{{Op: syntax.Star}}}}
 	}
 	for _, call := range calls {
