@@ -15,10 +15,17 @@ import (
 
 // movableFilter returns the conditions of n, if it is a filter that may move.
 func (p *pass) movableFilter(n *workflow.Node) []*syntax.Expr {
-	if f, ok := n.Spec.(*row.Filter); ok && p.free(n) {
-		return syntax.Conjuncts(f.Where)
+	f, ok := n.Spec.(*row.Filter)
+	if !ok || !p.free(n) {
+		return nil
 	}
-	return nil
+	conditions := syntax.Conjuncts(f.Where)
+	for _, c := range conditions[1:] {
+		if _, err := expr.Bind(c, n.Main().Stream().Schema); err != nil {
+			return nil // as in 0 <> 0 AND 1 / 0 > 2, it is valid only behind its guard
+		}
+	}
+	return conditions
 }
 
 func filterOf(conditions []*syntax.Expr) *row.Filter {
@@ -30,7 +37,7 @@ func filterOf(conditions []*syntax.Expr) *row.Filter {
 func mergeFilters(p *pass, n *workflow.Node) *workflow.Node {
 	second := p.movableFilter(n)
 	before, _, ok := soleInput[*row.Filter](p, n)
-	if !ok || second == nil || !p.free(before) {
+	if !ok || second == nil || p.movableFilter(before) == nil {
 		return nil
 	}
 	return p.with(before, filterOf(append(p.movableFilter(before), second...)), before.Inputs...)

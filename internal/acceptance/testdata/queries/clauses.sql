@@ -89,3 +89,12 @@ SELECT busy, count(*) AS ships FROM (SELECT n > 500 AS busy FROM (SELECT count(*
 
 -- names in another case, in a wide file
 SELECT day AS day, aapl AS apple, "ALL" / Mmm AS ratio FROM {closes} WHERE aapl > 190
+
+-- a constant guard before a constant division
+-- empty
+SELECT a.fare FROM {taxi} a JOIN {taxi2} b USING (company) WHERE a.fare > 500 AND 0 <> 0 AND 12 / 0 > 2
+
+-- ties go to the earlier row
+SELECT mmsi, time FROM {ais} WHERE sog > 20 ORDER BY nav_status DESC LIMIT 5000
+-- duckdb
+SELECT mmsi, time FROM ais WHERE sog > 20 ORDER BY nav_status DESC, rowid LIMIT 5000
