@@ -73,7 +73,7 @@ WHERE a.mmsi < b.mmsi AND b.time >= a.time AND b.time <= a.time + INTERVAL '5' S
 -- duckdb
 WITH fast AS (SELECT * FROM ais WHERE sog > 18 AND abs(lat) <= 90 AND abs(lon) <= 180)
 SELECT a.mmsi, b.mmsi AS other, a.time, metres(a.lat, a.lon, b.lat, b.lon) AS metres FROM fast a, fast b
-WHERE a.mmsi < b.mmsi AND b.time >= a.time AND b.time <= a.time + INTERVAL '5' SECOND
+WHERE b.time BETWEEN a.time AND a.time + INTERVAL 5 SECOND AND sign(b.mmsi - a.mmsi) = 1
 
 -- window join
 -- lateness: 3m
