@@ -44,6 +44,8 @@ func (c *compilation) fileNamed(name string, at diag.Pos) *file {
 func (c *compilation) open(f *file) bool {
 	switch {
 	case f.tried:
+	case strings.ContainsRune(f.From.Text, 0):
+		c.mistake(f.From.Pos, "cannot read %q: no file's name has a NUL character", f.From.Text)
 	case !f.From.IsFile():
 		c.mistake(f.From.Pos, "cannot read %s: a query reads files, and standard input as '-'", f.From)
 	default:

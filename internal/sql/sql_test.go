@@ -148,7 +148,7 @@ func FuzzCompile(f *testing.F) {
 			args = append(args, datadriven.CmdArg{Key: "lateness", Vals: []string{"1s"}})
 		}
 		got := compile(t, query, optionsOf(t, args))
-		for _, leak := range []string{`\x00`, "window: {", "time:", "select: ["} {
+		for _, leak := range []string{`\x00`, "window: {", "set time:", "with time:", "select: ["} {
 			if strings.Contains(got, leak) && !strings.ContainsAny(query, "\x00\\:") {
 				t.Errorf("%s\ngives\n%s", query, got)
 			}
