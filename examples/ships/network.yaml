@@ -3,9 +3,9 @@
 version: 1
 sites:
   - name: north
-    platforms: [{type: embedded, cores: 2, memory: 2GiB, price: 0.02}]
+    platforms: [{type: embedded, cores: 2, memory: 2GiB, price: 0.05}]
   - name: south
-    platforms: [{type: embedded, cores: 2, memory: 2GiB, price: 0.02}]
+    platforms: [{type: embedded, cores: 2, memory: 2GiB, price: 0.05}]
   - name: region
     platforms: [{type: embedded, cores: 8, memory: 16GiB, price: 0.03}]
   - name: cloud

@@ -11,7 +11,7 @@ operators:
     sites: [north, south]
     from: data/{site}.csv.gz # made up by `go run ./examples/ships/generate`
     time: time
-    lateness: 5s
+    lateness: 3m # real receivers relay some reports two minutes late
     rate: 20000/s # plan for a busy day at each harbour
 
   - name: moving

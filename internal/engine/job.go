@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/plan"
 )
@@ -21,8 +20,6 @@ type Config struct {
 	Streams endpoint.Streams
 	// MemoryBytes limits the operators' state in all, besides each platform's own limit. Zero is no limit.
 	MemoryBytes int64
-	// BatchRows caps the batches that sources emit. Zero leaves them as they are read.
-	BatchRows int
 }
 
 // A Job is a running plan.
@@ -155,18 +152,4 @@ func (j *Job) release(commit bool) (err error) {
 		}
 	}
 	return err
-}
-
-// slices calls use on b, cut to the configured size.
-func (j *Job) slices(b *batch.Batch, use func(*batch.Batch) error) error {
-	size := j.config.BatchRows
-	if size == 0 {
-		size = b.Rows
-	}
-	for from := 0; from < b.Rows; from += size {
-		if err := use(b.Slice(from, min(from+size, b.Rows))); err != nil {
-			return err
-		}
-	}
-	return nil
 }

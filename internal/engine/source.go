@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/weir/weir/internal/batch"
@@ -136,13 +137,11 @@ func (s *source) emit(t *task, cursor connector.Cursor, stamper *endpoint.Stampe
 	}
 	t.clock(head.meter)
 	timely, late := stamper.Split(before)
-	for output, b := range []*batch.Batch{endpoint.Late: late, endpoint.Rejected: rejected} {
+	outputs := []*batch.Batch{operator.Main: timely, endpoint.Late: late, endpoint.Rejected: rejected}
+	for output, b := range slices.Backward(outputs) {
 		if b != nil && err == nil {
 			err = head.Emit(output, b)
 		}
-	}
-	if err == nil {
-		err = t.job.slices(timely, func(b *batch.Batch) error { return head.Emit(operator.Main, b) })
 	}
 	if t.clock(nil); err != nil {
 		return err

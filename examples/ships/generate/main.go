@@ -32,8 +32,8 @@ func main() {
 	ships := flag.Int("ships", 1000, "the number of ships, with -out")
 	flag.Parse()
 	files := map[string]fleet{
-		"examples/ships/data/north.csv.gz": {seed: 1, ships: 24, rows: 24_000, lat: 34.38, lon: -119.75},
-		"examples/ships/data/south.csv.gz": {seed: 2, ships: 20, rows: 20_000, lat: 33.68, lon: -118.3},
+		"examples/ships/data/north.csv.gz": {seed: 1, ships: 21, rows: 20_000, lat: 34.38, lon: -119.75},
+		"examples/ships/data/south.csv.gz": {seed: 2, ships: 21, rows: 20_000, lat: 33.68, lon: -118.3},
 	}
 	if *out != "" {
 		files = map[string]fleet{*out: {seed: 3, ships: *ships, rows: *rows, lat: 34, lon: -119}}
