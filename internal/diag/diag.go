@@ -95,7 +95,12 @@ func (l *List) Err() error {
 		p, q := position(a), position(b)
 		return cmp.Or(cmp.Compare(p.File, q.File), cmp.Compare(p.Line, q.Line), cmp.Compare(p.Column, q.Column))
 	})
-	errs = slices.CompactFunc(errs, func(a, b error) bool { return a.Error() == b.Error() })
+	seen := map[string]bool{}
+	errs = slices.DeleteFunc(errs, func(err error) bool {
+		repeated := seen[err.Error()]
+		seen[err.Error()] = true
+		return repeated
+	})
 	if len(errs) == 1 {
 		return errs[0]
 	}
