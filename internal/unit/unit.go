@@ -5,6 +5,7 @@ package unit
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -68,15 +69,20 @@ func parse(text string, units []scale, usual string) (float64, error) {
 	case name == "":
 		return 0, fmt.Errorf("%s needs a unit, as in %s%s", number, number, usual)
 	}
-	var known []string
+	var known, all []string
 	for _, u := range units {
 		spellings := strings.Fields(u.names)
-		for _, spelling := range spellings {
-			if spelling == name && !math.IsInf(amount*u.factor, 0) {
-				return amount * u.factor, nil
-			}
+		if !slices.Contains(spellings, name) {
+			known, all = append(known, spellings[0]), append(all, spellings...)
+			continue
 		}
-		known = append(known, spellings[0])
+		if math.IsInf(amount*u.factor, 0) {
+			return 0, fmt.Errorf("%q is too large", text)
+		}
+		return amount * u.factor, nil
+	}
+	if _, near := diag.Closest(name, all); near {
+		known = all
 	}
 	return 0, fmt.Errorf("no unit %q in %q%s", name, text, diag.Suggest(name, known))
 }
