@@ -20,12 +20,18 @@ func (p *pass) movableFilter(n *workflow.Node) []*syntax.Expr {
 		return nil
 	}
 	conditions := syntax.Conjuncts(f.Where)
-	for _, c := range conditions[1:] {
-		if _, err := expr.Bind(c, n.Main().Stream().Schema); err != nil {
-			return nil // as in 0 <> 0 AND 1 / 0 > 2, it is valid only behind its guard
-		}
+	if !separable(conditions, n.Main().Stream().Schema) {
+		return nil
 	}
 	return conditions
+}
+
+// separable reports whether each condition is valid alone. In n > 9 AND 1 / 0 > 2, the second is valid only behind its guard.
+func separable(conditions []*syntax.Expr, schema batch.Schema) bool {
+	return !slices.ContainsFunc(conditions, func(c *syntax.Expr) bool {
+		_, err := expr.Bind(c, schema)
+		return err != nil
+	})
 }
 
 func filterOf(conditions []*syntax.Expr) *row.Filter {

@@ -84,6 +84,9 @@ func filterBeforeJoin(p *pass, n *workflow.Node) *workflow.Node {
 		return nil
 	}
 	pair, leftWidth := pairOf(n, j)
+	if !separable(syntax.Conjuncts(j.On), pair) {
+		return nil
+	}
 	columns := slices.Concat(n.Inputs[join.Left].Stream().Schema, n.Inputs[join.Right].Stream().Schema)
 	var moved [2][]*syntax.Expr
 	var kept []*syntax.Expr
