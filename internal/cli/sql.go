@@ -28,7 +28,7 @@ func sqlCommand(c *console) *cobra.Command {
 		Use: "sql QUERY", Short: "Run a query over files or standard input", Args: one("one query, in quotes"),
 		Example: `  weir sql "DESCRIBE 'ais.csv.gz'"
   weir sql "SELECT mmsi, window_start, count(*) FROM tumble('ais.csv.gz', time, INTERVAL '10' MINUTE) GROUP BY ALL"
-  tail -f log.jsonl | weir sql --lateness 5s "SELECT * FROM '-' WHERE status >= 500"`,
+  tail -f log.jsonl | weir sql "SELECT * FROM '-' WHERE status >= 500"`,
 	}
 	options := &sql.Options{Streams: c.streams(), Sink: endpoint.Sink{To: document.Location{Text: "-"}}}
 	sqlFlags(cmd, options)
@@ -58,7 +58,7 @@ func sqlFlags(cmd *cobra.Command, o *sql.Options) {
 	for _, key := range []string{"delimiter", "decimal", "dates", "encoding", "header"} {
 		keyFlag(cmd, key, &o.Source, key, "")
 	}
-	pairsFlag(cmd, "columns", "Declare a column's type, as in `zip=string`. Give it once for each column.", func(name, spelling string) error {
+	pairsFlag(cmd, "columns", "Declare a column's type, as in zip=string. Give it once for each column.", func(name, spelling string) error {
 		t, err := batch.ParseType(spelling)
 		o.Source.Columns = append(o.Source.Columns, document.Entry[endpoint.ColumnType]{Key: name, Value: endpoint.ColumnType{Type: t}})
 		return err

@@ -72,6 +72,7 @@ type Cursor interface {
 	Claim(ctx context.Context) error
 	// Decode returns the claimed piece's rows and, if there are any, its rejected rows. Both
 	// are refilled by the next Claim; strings and lists in them stay valid for ever.
+	// Beside an error, it may return the rows that come before the fault.
 	Decode() (rows, rejected *batch.Batch, err error)
 }
 

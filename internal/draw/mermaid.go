@@ -55,7 +55,7 @@ func inbound(out *strings.Builder, p *plan.Plan, c *plan.Chain, id string, ids m
 func label(text string) string {
 	var out strings.Builder
 	for _, r := range text {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" ./,-()", r) {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" ./,-()@", r) {
 			out.WriteRune(r)
 		} else {
 			fmt.Fprintf(&out, "#%d;", r)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -64,14 +65,14 @@ func (s *source) read(t *task) {
 	for !t.over {
 		pacer.await(ctx, own)
 		ticket, err := s.claim(t, cursor)
-		switch {
-		case errors.Is(err, io.EOF):
+		if errors.Is(err, io.EOF) {
 			t.handle(noTicket, func() error { return s.end(t, ticket) })
-		case err != nil && ctx.Err() != nil:
-			t.handle(ticket, func() error { return s.stop(ticket, errAbandoned) })
-		default:
-			t.handle(ticket, func() error { return s.emit(t, cursor, stamper, err, own) })
+			continue
 		}
+		if err != nil && ctx.Err() != nil {
+			err = errAbandoned
+		}
+		t.handle(ticket, func() error { return s.emit(t, cursor, stamper, err, own) })
 	}
 }
 
@@ -103,62 +104,53 @@ func (s *source) end(t *task, pieces int64) error {
 	return t.advance(t.steps, operator.End)
 }
 
-// stop returns err if its piece is the first to have a fault.
-func (s *source) stop(ticket int64, err error) error {
-	s.decoded.await(ticket)
-	defer s.decoded.done(ticket)
-	if s.broken {
-		return errAbandoned
-	}
-	s.broken = true
-	return err
-}
-
-// emit decodes the claimed piece, unless claiming it failed, and pushes it through the task.
-func (s *source) emit(t *task, cursor connector.Cursor, stamper *endpoint.Stamper, err error, own *pace) error {
-	head := t.steps[0]
-	t.clock(head.meter)
+// emit decodes the claimed piece, unless claiming it had a fault, and pushes it through
+// the task. It returns the piece's fault last, once the rows before that have gone through.
+func (s *source) emit(t *task, cursor connector.Cursor, stamper *endpoint.Stamper, fault error, own *pace) error {
+	head, latest := t.steps[0], operator.Dawn
 	var rows, rejected *batch.Batch
-	var latest int64
-	if err == nil {
-		rows, rejected, err = cursor.Decode()
+	if t.clock(head.meter); fault == nil {
+		rows, rejected, fault = cursor.Decode()
 	}
-	if err == nil {
+	if rows != nil {
+		var err error
 		if _, latest, err = stamper.Stamp(rows); err != nil {
-			err = blame(head.meter.node, err)
+			rows, fault = nil, blame(head.meter.node, err)
 		}
 	}
-	if t.clock(nil); err != nil {
-		return s.stop(t.ticket, err)
-	}
-	before, sound := s.follow(t, latest)
+	t.clock(nil)
+	before, sound := s.follow(t, latest, fault != nil)
 	if !sound {
 		return errAbandoned
+	} else if rows == nil {
+		return fault
 	}
 	t.clock(head.meter)
 	timely, late := stamper.Split(before)
-	outputs := []*batch.Batch{operator.Main: timely, endpoint.Late: late, endpoint.Rejected: rejected}
-	for output, b := range slices.Backward(outputs) {
-		if b != nil && err == nil {
-			err = head.Emit(output, b)
+	for output, b := range slices.Backward([]*batch.Batch{operator.Main: timely, endpoint.Late: late, endpoint.Rejected: rejected}) {
+		if b == nil {
+			continue
+		}
+		if err := head.Emit(output, b); err != nil {
+			return err
 		}
 	}
-	if t.clock(nil); err != nil {
-		return err
-	}
+	t.clock(nil)
 	w := s.reading.Watermark(max(before, latest))
 	t.job.pacer.report(own, w)
-	return t.advance(t.steps, w)
+	return cmp.Or(t.advance(t.steps, w), fault)
 }
 
-// follow returns the latest event time before the task's piece, and whether all before it was sound.
-// Where neither matters before the input's end, it does not wait to find out.
-func (s *source) follow(t *task, latest int64) (before int64, sound bool) {
+// follow returns the latest event time before the task's piece, and whether all before it was
+// sound, so that the first fault is the one reported. Where neither matters before the input's
+// end, it does not wait to find out.
+func (s *source) follow(t *task, latest int64, faulty bool) (before int64, sound bool) {
 	defer s.decoded.done(t.ticket)
-	if !s.reading.Watermarked && t.stage.turns == nil {
+	if !s.reading.Watermarked && t.stage.turns == nil && !faulty {
 		return operator.Dawn, true
 	}
 	s.decoded.await(t.ticket)
-	before, s.latest = s.latest, max(s.latest, latest)
-	return before, !s.broken
+	before, sound = s.latest, !s.broken
+	s.latest, s.broken = max(before, latest), s.broken || faulty
+	return before, sound
 }

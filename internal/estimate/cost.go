@@ -50,7 +50,7 @@ func (s *Space) option(c choice) search.Option {
 	head, last, tasks := c.ways[0], c.ways[len(c.ways)-1], float64(c.parallelism)
 	o := search.Option{
 		Target: c.target.Name(), Parallelism: c.parallelism, Emits: string(last.impl.Emits),
-		CPU: tasks * taskSecs / s.flows.secs, MemoryMB: tasks * float64(c.platform.Memory) / megabyte, LatencyMs: c.platform.Latency.Millis(),
+		CPU: tasks * taskSecs / s.flows.runSecs, MemoryMB: tasks * float64(c.platform.Memory) / megabyte, LatencyMs: c.platform.Latency.Millis(),
 	}
 	serial, batchSecs := 0.0, 0.0
 	for i, w := range c.ways {

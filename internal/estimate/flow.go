@@ -29,6 +29,9 @@ type flows struct {
 	read map[*workflow.Node]plan.Flow
 	// secs is how long the longest input lasts at its rate.
 	secs float64
+	// runSecs is what one-off costs are spread over. A goal or a declared rate speaks of
+	// a steady stream, however short the file that stands for it.
+	runSecs float64
 }
 
 func newFlows(w *workflow.Workflow, statistics sample.Statistics, nodes []*workflow.Node) *flows {
@@ -52,7 +55,7 @@ func newFlows(w *workflow.Workflow, statistics sample.Statistics, nodes []*workf
 // one when the goal is to finish soonest, since the run ends with the last of them.
 func (f *flows) rateSources(nodes []*workflow.Node) {
 	var spread []*workflow.Node
-	mostRows := 1.0
+	mostRows, steady := 1.0, f.workflow.Goal != nil
 	for _, n := range nodes {
 		spec, ok := n.Spec.(*endpoint.Source)
 		if !ok {
@@ -74,9 +77,12 @@ func (f *flows) rateSources(nodes []*workflow.Node) {
 		if flow.RowsPerSec == 0 || f.workflow.Goal == nil && spec.Rate == 0 && !spec.Input.Endless {
 			spread = append(spread, n)
 		}
-		f.read[n], mostRows = flow, max(mostRows, flow.Rows)
+		f.read[n], mostRows, steady = flow, max(mostRows, flow.Rows), steady || spec.Rate > 0
 	}
 	f.secs = cmp.Or(f.secs, mostRows/sample.DefaultRowsPerSec)
+	if f.runSecs = f.secs; steady {
+		f.runSecs = max(f.secs, sample.HorizonSecs)
+	}
 	for _, n := range spread {
 		flow := f.read[n]
 		if flow.RowsPerSec == 0 {

@@ -92,9 +92,11 @@ type Cursor interface {
 
 // A Fault is a bad row.
 type Fault struct {
-	Line   int // in a file without lines, the row's number
-	Reason string
-	Text   string // the row as the file has it
+	// GoodBefore counts the good rows that come before it in its piece.
+	GoodBefore int
+	Line       int // in a file without lines, the row's number
+	Reason     string
+	Text       string // the row as the file has it
 	// Fatal means that the row may well be good, but an option is needed to read it.
 	Fatal bool
 }

@@ -80,7 +80,7 @@ func (r *Rows) Finish(locate func(row int) (line int, text string)) (*batch.Batc
 			continue
 		}
 		line, text := locate(row)
-		r.faults = append(r.faults, Fault{Line: line, Reason: bad[0].err.Error(), Text: text, Fatal: errors.Is(bad[0].err, ErrAmbiguous)})
+		r.faults = append(r.faults, Fault{Line: line, GoodBefore: len(r.kept), Reason: bad[0].err.Error(), Text: text, Fatal: errors.Is(bad[0].err, ErrAmbiguous)})
 		bad = bad[1:]
 	}
 	r.good.Reset()

@@ -27,7 +27,7 @@ func extrapolate(n *workflow.Node, impl operator.Implementation, inputs []*strea
 	outputs, states := 1/in.share(), 1/in.share()
 	switch {
 	case growth.Paired:
-		outputs, states = 1/(inputs[0].share()*inputs[1].share()), 1/inputs[1].share()
+		outputs, states = pairGrowth(t, impl, inputs), 1/inputs[1].share()
 	case growth.Grouped && in.share() < 1:
 		if half := try(impl, inputs, 0.5); half != nil && half.rowsOut > 0 {
 			span := max(1, run.GroupRows/in.rows) // in samples
@@ -51,6 +51,20 @@ func extrapolate(n *workflow.Node, impl operator.Implementation, inputs []*strea
 		run.GroupRows = 0
 	}
 	return run, out
+}
+
+// pairGrowth returns how many times more pairs the whole inputs of a join hold than their samples.
+// If rows meet their matches anywhere, half of each sample holds a quarter of the pairs. If the
+// inputs run in step, as two views of one file do, it holds half, and the pairs grow only as the rows do.
+func pairGrowth(whole *trial, impl operator.Implementation, inputs []*stream) float64 {
+	const leastPairs = 200 // fewer cannot tell the two apart
+	less, more := min(inputs[0].share(), inputs[1].share()), max(inputs[0].share(), inputs[1].share())
+	if more < 1 && whole.done == 1 && whole.rowsOut >= leastPairs {
+		if half := try(impl, inputs, 0.5); half != nil && half.done == 1 && whole.rowsOut < 2.5*half.rowsOut {
+			return 1 / less
+		}
+	}
+	return 1 / (less * more)
 }
 
 // combine describes several inputs as one, without their batches.

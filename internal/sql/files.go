@@ -49,12 +49,7 @@ func (c *compilation) open(f *file) bool {
 	case !f.From.IsFile():
 		c.mistake(f.From.Pos, "cannot read %s: a query reads files, and standard input as '-'", f.From)
 	default:
-		err := c.opener.Open(&f.Source)
-		if mistake, ok := err.(*diag.Error); ok && mistake.Pos.Line == 0 { //nolint:errorlint // a list of mistakes keeps its own positions
-			c.mistake(f.From.Pos, "%v", err)
-		} else {
-			c.report(err)
-		}
+		c.report(c.opener.Open(&f.Source))
 	}
 	f.tried = true
 	return f.Input != nil

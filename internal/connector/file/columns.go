@@ -39,9 +39,6 @@ func (s *Source) chooseColumns(ctx context.Context) error {
 			mistakes.Addf(diag.Pos{File: s.first.name}, "no column %q to declare a type for%s", declared.Name, diag.Suggest(declared.Name, schema.Names()))
 		}
 	}
-	if i := schema.Find(s.input.Time); s.input.Time != "" && i >= 0 {
-		mistakes.Add(s.checkTime(ctx, i))
-	}
 	return mistakes.Err()
 }
 
@@ -102,13 +99,11 @@ func (s *Source) infer(ctx context.Context) (batch.Schema, error) {
 	return schema, nil
 }
 
-// checkTime reads the event-time column as times if it looks like text, and reports the first value that is none.
-func (s *Source) checkTime(ctx context.Context, column int) error {
-	c := &s.columns[column]
-	if c.Declared || c.Type.Kind != batch.String && c.Type.Kind != batch.Null {
-		return nil
-	}
-	c.Type, c.Declared = batch.Time.Type(), true
-	_, err := s.peek(ctx, []int{column})
+// WhyNotTime reads a column as times, and reports the first value that is none.
+func (s *Source) WhyNotTime(column int) error {
+	asTime := *s
+	asTime.columns = slices.Clone(s.columns)
+	asTime.columns[column].Type, asTime.columns[column].Declared = batch.Time.Type(), true
+	_, err := asTime.peek(context.Background(), []int{column})
 	return diag.Within(err, diag.Pos{}, "cannot read the event time: ")
 }

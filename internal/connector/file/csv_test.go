@@ -123,8 +123,12 @@ func TestMistakes(t *testing.T) {
 	}
 	_, _, err := tryLoad(file.Input{Path: write(t, "in.csv", clean), Columns: batch.Schema{{Name: "prise", Type: batch.Float.Type()}}})
 	expectMistake(t, err, `no column "prise" to declare a type for; did you mean "price"?`)
-	_, _, err = tryLoad(file.Input{Path: write(t, "in.csv", "at,n\n2024-01-31,1\nsoon,2\nlater,3\n"), Time: "at"})
-	expectMistake(t, err, `in.csv:3: cannot read the event time: column "at": "soon" is not a time`)
+	source, err := file.OpenSource(t.Context(), file.Input{Path: write(t, "in.csv", "at,n\n2024-01-31,1\nsoon,2\nlater,3\n")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer source.Close()
+	expectMistake(t, source.WhyNotTime(0), `in.csv:3: cannot read the event time: column "at": "soon" is not a time`)
 }
 
 // longFile has 100,000 rows of two lines each, so that row n starts on line 2n+2.

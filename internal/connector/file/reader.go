@@ -114,7 +114,7 @@ func (c *cursor) Decode() (rows, rejected *batch.Batch, err error) {
 	c.rejected.Reset()
 	for _, f := range faults {
 		if f.Fatal || !c.reader.keepGoing {
-			return nil, nil, c.part.explain(f)
+			return rows.Slice(0, f.GoodBefore), c.rejected, c.part.explain(f)
 		}
 		c.rejected.AppendValues(c.part.name, f.Line, f.Reason, strings.ToValidUTF8(f.Text, "\ufffd"))
 	}

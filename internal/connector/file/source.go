@@ -26,8 +26,6 @@ type Input struct {
 	Options format.ReadOptions
 	// Columns declares the types of some or all columns.
 	Columns batch.Schema
-	// Time optionally names the event-time column. It is an error, with the reason, for it to hold other text.
-	Time string
 }
 
 // A Source is an open [Input].

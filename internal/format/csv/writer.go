@@ -135,5 +135,5 @@ func (w *writer) Warnings() []string {
 		values = "value"
 	}
 	return []string{fmt.Sprintf("put an apostrophe before %d %s that a spreadsheet would run as a formula; "+
-		"set formulas to keep (`formulas: keep` on the sink) to write such text as it is", w.escaped, values)}
+		"set formulas to keep (`formulas:` on the sink, or --formulas) to write such text as it is", w.escaped, values)}
 }

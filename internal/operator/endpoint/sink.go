@@ -41,5 +41,5 @@ func (s *Sink) Create(streams Streams, in operator.Stream) (connector.Sink, erro
 		Path: s.To.Reveal(), Show: s.To.Redact, Stdout: streams.Stdout, Terminal: streams.Terminal,
 		Live: in.Endless, Options: s.WriteOptions, Schema: in.Schema,
 	})
-	return sink, diag.Within(err, s.To.Pos, "")
+	return sink, placed(err, s.To.Pos)
 }

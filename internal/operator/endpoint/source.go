@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/connector"
@@ -128,9 +129,22 @@ func (s *Source) Open(ctx context.Context, streams Streams, planOnly bool) (*Inp
 	case errors.Is(err, fs.ErrNotExist) && canStandIn:
 		return declared, nil
 	case err != nil:
-		return nil, diag.Within(err, s.From.Pos, "")
+		return nil, placed(err, s.From.Pos)
 	}
 	return &Input{Rows: rows, Schema: rows.Schema(), Endless: rows.Endless(), Closer: rows}, nil
+}
+
+// placed puts a mistake in a file as a whole, such as its absence, at the place that names the file.
+func placed(err error, named diag.Pos) error {
+	var errs diag.List
+	for _, one := range diag.Split(err) {
+		var mistake *diag.Error
+		if errors.As(one, &mistake) && mistake.Pos.Line == 0 {
+			one = &diag.Error{Pos: named, Message: mistake.Error()}
+		}
+		errs.Add(one)
+	}
+	return errs.Err()
 }
 
 // Bind checks the event time, and settles which columns to read.
@@ -171,7 +185,10 @@ func (s *Source) bindTime(stream *operator.Stream) (*Reading, error) {
 		return r, err
 	}
 	column, plain := time.Column()
-	if !time.Type().Temporal() {
+	if plain && time.Type().Kind == batch.Null { // a file with no rows has no types
+		stream.Schema = slices.Clone(stream.Schema)
+		stream.Schema[column].Type = batch.Time.Type()
+	} else if !time.Type().Temporal() {
 		return r, s.explainTime(time)
 	}
 	if !plain || s.Time.Alias != "" {

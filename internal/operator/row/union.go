@@ -2,6 +2,7 @@ package row
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
@@ -59,22 +60,27 @@ func (u *Union) Bind(inputs []operator.Input) (*operator.Step, error) {
 // match finds each of out's columns in one input, and widens out's types to hold it.
 func (*Union) match(out *operator.Stream, first string, in operator.Input, at diag.Pos, errs *diag.List) []int {
 	positions := make([]int, len(out.Schema))
+	var missing, extra []string
 	for c, column := range out.Schema {
 		if positions[c] = in.Schema.Find(column.Name); positions[c] < 0 {
-			errs.Addf(at, "%q has a column %q and %q has none; select the same columns from each", first, column.Name, in.Name)
-			continue
+			missing = append(missing, column.Name)
+		} else if common, ok := expr.CommonType(column.Type, in.Schema[positions[c]].Type); ok {
+			out.Schema[c].Type = common
+		} else {
+			errs.Addf(at, "column %q is %s in %q but %s in %q; CAST one, or declare its type", column.Name, column.Type, first, in.Schema[positions[c]].Type, in.Name)
 		}
-		other := in.Schema[positions[c]].Type
-		common, ok := expr.CommonType(column.Type, other)
-		if !ok {
-			errs.Addf(at, "column %q is %s in %q but %s in %q; CAST one, or declare its type", column.Name, column.Type, first, other, in.Name)
-			continue
-		}
-		out.Schema[c].Type = common
 	}
 	for c, column := range in.Schema {
 		if !slices.Contains(positions, c) {
-			errs.Addf(at, "%q has a column %q and %q has none; select the same columns from each", in.Name, column.Name, first)
+			extra = append(extra, column.Name)
+		}
+	}
+	for _, lack := range []struct {
+		in, of  string
+		columns []string
+	}{{in.Name, first, missing}, {first, in.Name, extra}} {
+		if len(lack.columns) > 0 {
+			errs.Addf(at, "%q lacks %s, which %q has; select the same columns from each", lack.in, strings.Join(lack.columns, ", "), lack.of)
 		}
 	}
 	return positions

@@ -1,0 +1,49 @@
+# The Go toolchain alone builds and tests Weir. The other targets install what they need into .tools.
+
+GOLANGCI_VERSION := v2.12.2
+PYTHON := .tools/venv/bin/python
+LINTER := .tools/bin/golangci-lint
+SCRIPTS := $(shell git ls-files '*.py')
+export PYTHONDONTWRITEBYTECODE := 1
+
+.PHONY: build test race lint tools generate check-search bench-engine
+
+build:
+	CGO_ENABLED=0 go build -o bin/weir ./cmd/weir
+
+test:
+	go test ./...
+
+race:
+	go test -race -timeout 30m ./...
+
+lint: tools
+	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
+	go vet ./...
+	go mod tidy -diff
+	$(LINTER) run ./...
+	$(PYTHON) -m ruff check $(SCRIPTS)
+	$(PYTHON) -m ruff format --check $(SCRIPTS)
+	$(PYTHON) -m mypy --strict $(SCRIPTS)
+
+tools: .tools/venv/installed $(LINTER)
+
+.tools/venv/installed: benchmarks/requirements.txt
+	python3 -m venv .tools/venv
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+$(LINTER):
+	GOBIN=$(CURDIR)/.tools/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+# Refreshes the schemas and the reference pages from the code that they describe.
+generate:
+	go test ./internal/workflow ./internal/expr -run TestManualIsFresh -rewrite
+
+# Checks every plan, cost, bound and proof of `weir solve` against the known optima.
+check-search: build .tools/venv/installed
+	for tier in small full medium; do $(PYTHON) ../shared/placement/race.py bin/weir ../shared/placement/corpus/$$tier || exit; done
+
+bench-engine: build .tools/venv/installed
+	go build -o bin/generate ./examples/ships/generate
+	$(PYTHON) benchmarks/engine.py bin/weir bin/generate benchmarks/data

@@ -1,0 +1,29 @@
+package cli_test
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/weir/weir/internal/cli"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"weir": func() { os.Exit(cli.Main()) }})
+}
+
+// TestScripts runs the scripts in testdata, in which "exits N COMMAND…" expects that exit code.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{Dir: "testdata", Cmds: map[string]func(*testscript.TestScript, bool, []string){
+		"exits": func(ts *testscript.TestScript, _ bool, args []string) {
+			var failed *exec.ExitError
+			if err := ts.Exec(args[1], args[2:]...); !errors.As(err, &failed) || strconv.Itoa(failed.ExitCode()) != args[0] {
+				ts.Fatalf("got %v, want exit status %s", err, args[0])
+			}
+		},
+	}})
+}
