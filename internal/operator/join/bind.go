@@ -71,9 +71,14 @@ func (m *matching) analyse(conditions []*syntax.Expr) (err error) {
 	}
 	m.band = m.bestBand(conditions, bands)
 	var rest []*syntax.Expr
+	var guards [2][]*syntax.Expr
 	for _, c := range conditions {
-		if b, ok := bands[c]; !(ok && b.columns == m.band.columns) && !m.addKey(c) {
-			rest = append(rest, c)
+		if b, ok := bands[c]; ok && b.columns == m.band.columns || m.addKey(c, guards) {
+			continue
+		}
+		rest = append(rest, c)
+		if side, ok := SideOf(c, m.pair, len(m.in[Left].Schema)); ok {
+			guards[side] = append(guards[side], c)
 		}
 	}
 	if len(rest) > 0 {
@@ -109,8 +114,10 @@ func (m *matching) bestBand(conditions []*syntax.Expr, bands map[*syntax.Expr]ba
 	return best
 }
 
-// addKey records an equality between something of the left row and something of the right.
-func (m *matching) addKey(c *syntax.Expr) bool {
+// addKey records an equality between something of the left row and something of the right. A key is
+// computed for every row, so one that can fail, as in n <> 0 AND total / n = k, stays behind the guards:
+// the earlier conditions on its side.
+func (m *matching) addKey(c *syntax.Expr, guards [2][]*syntax.Expr) bool {
 	if c.Op != syntax.Binary || c.Text != "=" {
 		return false
 	}
@@ -118,8 +125,14 @@ func (m *matching) addKey(c *syntax.Expr) bool {
 	schemas := [2]batch.Schema{m.pair[:width], m.pair[width:]}
 	var keys [2]*expr.Expr
 	for _, e := range c.Args {
-		if side, ok := SideOf(e, m.pair, width); ok {
-			keys[side], _ = expr.Bind(e, schemas[side])
+		side, ok := SideOf(e, m.pair, width)
+		if !ok {
+			continue
+		}
+		keys[side], _ = expr.Bind(e, schemas[side])
+		if keys[side] != nil && keys[side].CanFail() && len(guards[side]) > 0 {
+			guarded := &syntax.Expr{Op: syntax.Case, Args: []*syntax.Expr{syntax.Conjoin(guards[side]), e, {Op: syntax.Null}}}
+			keys[side], _ = expr.Bind(guarded, schemas[side])
 		}
 	}
 	if keys[Left] == nil || keys[Right] == nil {
