@@ -1,9 +1,84 @@
 version: "2"
 linters:
   default: standard
-  enable: [errorlint, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  enable: [depguard, errorlint, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {path: _test\.go, linters: [depguard]} # a test may drive its package from above
+  settings:
+    depguard:
+      # The floors of docs/architecture.md. Each rule denies a package to all that stand below it or to its left.
+      rules:
+        unit:
+          files: ["**/internal/diag/**"]
+          deny: [{pkg: github.com/weir/weir/internal/unit}]
+        batch:
+          files: ["**/internal/{diag,unit}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/batch}]
+        document:
+          files: ["**/internal/{diag,unit,batch}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/document}]
+        syntax:
+          files: ["**/internal/{diag,unit,batch,document}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/syntax}]
+        expr:
+          files: ["**/internal/{diag,unit,batch,document,syntax}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/expr}]
+        network:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/network}]
+        search:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/search}]
+        format:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/format}]
+        connector:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/connector}]
+        operator:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/operator}]
+        workflow:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/workflow}]
+        plan:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/plan}]
+        sql:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/sql}]
+        engine:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/engine}]
+        platform:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql,engine}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/platform}]
+        rewrite:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql,engine,platform}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/rewrite}]
+        sample:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql,engine,platform,rewrite}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/sample}]
+        estimate:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql,engine,platform,rewrite,sample}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/estimate}]
+        optimizer:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql,engine,platform,rewrite,sample,estimate}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/optimizer}]
+        pilot:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql,engine,platform,rewrite,sample,estimate,optimizer}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/pilot}]
+        draw:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql,engine,platform,rewrite,sample,estimate,optimizer,pilot}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/draw}]
+        cli:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql,engine,platform,rewrite,sample,estimate,optimizer,pilot,draw}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/cli}]
+        search-stands-alone:
+          files: ["**/internal/search/**"]
+          allow: [$gostd, github.com/weir/weir/internal/search]
 formatters:
   enable: [gofmt]
 issues:
