@@ -35,7 +35,7 @@ func newPlanning(cmd *cobra.Command, c *console) *planning {
 
 // with plans the workflow at path, and uses the plan while its sources are open.
 func (p *planning) with(ctx context.Context, path string, use func(*plan.Plan) error) error {
-	w, err := workflow.Load(ctx, path, p.load)
+	w, err := loadWorkflow(ctx, path, p.load)
 	if err != nil {
 		return err
 	}

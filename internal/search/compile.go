@@ -32,20 +32,6 @@ func (f *fault) message() string {
 	return fmt.Sprintf("%s[%d]: %v", f.key, f.index, f.err)
 }
 
-// model validates p and returns its indexed form.
-func (p *Problem) model() (*model.Model, error) {
-	m, f := compile(p)
-	if f != nil {
-		return nil, &InputError{Message: f.message()}
-	}
-	routes := p.Routes()
-	for i, target := range p.Targets {
-		m.Targets[i].Site = routes.index[target.Site]
-	}
-	m.Fabric = model.NewFabric(routes.graph, m.Targets)
-	return m, nil
-}
-
 // A compiler checks a problem while it turns names into indices.
 type compiler struct {
 	problem                       *Problem

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"context"
 	"math"
 	"slices"
 
@@ -12,30 +11,32 @@ import (
 // reference for the algorithms that do.
 type enumeration struct {
 	model     *model.Model
+	control   model.Control
 	evaluator *model.Evaluator
 	endingAt  [][]int32
 	plan      model.Plan // -1 where nothing is chosen yet
 	best      model.Outcome
 }
 
-func solveExhaustively(ctx context.Context, m *model.Model) model.Outcome {
+func solveExhaustively(m *model.Model, control model.Control) (model.Outcome, error) {
 	e := enumeration{
 		model:     m,
+		control:   control,
 		evaluator: model.NewEvaluator(m),
 		endingAt:  m.EndingAt(),
 		plan:      slices.Repeat(model.Plan{-1}, len(m.Operators)),
 		best:      model.Outcome{Cost: math.Inf(1)},
 	}
-	if e.best.Finished = e.coverUpTo(ctx, len(m.Operators)-1); e.best.Finished {
+	if e.best.Finished = e.coverUpTo(len(m.Operators) - 1); e.best.Finished {
 		e.best.Bound = e.best.Cost
 	}
-	return e.best
+	return e.best, nil
 }
 
 // coverUpTo tries every way to cover what is open among operators 0 to v, and
 // reports whether it had the time. The latest open operator must end its option,
 // since everything that reads it is covered already.
-func (e *enumeration) coverUpTo(ctx context.Context, v int) bool {
+func (e *enumeration) coverUpTo(v int) bool {
 	for v >= 0 && e.plan[v] >= 0 {
 		v--
 	}
@@ -43,12 +44,13 @@ func (e *enumeration) coverUpTo(ctx context.Context, v int) bool {
 		e.best.Examined++
 		if cost := e.evaluator.Price(e.plan); cost < e.best.Cost {
 			e.best.Plan, e.best.Cost = slices.Clone(e.plan), cost
+			e.control.Report(e.best)
 		}
 		return true
 	}
 	for _, option := range e.endingAt[v] {
 		e.model.Choose(e.plan, option)
-		if ctx.Err() != nil || !e.coverUpTo(ctx, v-1) {
+		if e.control.Stopped() || !e.coverUpTo(v-1) {
 			return false
 		}
 		for _, u := range e.model.Covers[e.model.Options[option].Cover].Operators {

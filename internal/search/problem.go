@@ -16,8 +16,8 @@ import (
 const (
 	MaxFileBytes = 256 << 20
 	MaxOperators = 10_000
-	MaxTargets   = 512
-	MaxLinks     = 4096
+	MaxTargets   = 2048
+	MaxLinks     = 65_536
 	MaxResources = 4096
 	MaxOptions   = 2_000_000
 	// MaxNumber bounds every quantity, and its inverse bounds cores and bandwidth

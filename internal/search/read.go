@@ -30,6 +30,15 @@ var (
 
 // Read parses and validates a problem file. Every error is an [*InputError].
 func Read(data []byte) (*Problem, error) {
+	c, err := ReadCompiled(data)
+	if err != nil {
+		return nil, err
+	}
+	return c.problem, nil
+}
+
+// ReadCompiled is [Read] and then [Problem.Compile], in one step.
+func ReadCompiled(data []byte) (*Compiled, error) {
 	if len(data) > MaxFileBytes {
 		return nil, &InputError{Message: fmt.Sprintf("the file is over the limit of %d MiB", MaxFileBytes>>20)}
 	}
@@ -39,10 +48,11 @@ func Read(data []byte) (*Problem, error) {
 	if err := r.Finish(); err != nil {
 		return nil, r.errorAt(err.Offset, err.Message)
 	}
-	if _, f := compile(p); f != nil {
+	m, f := compile(p)
+	if f != nil {
 		return nil, r.errorAt(r.offsets[f.key][f.index-wholeKey], f.message())
 	}
-	return p, nil
+	return p.route(m), nil
 }
 
 // A reader parses a problem file.

@@ -57,7 +57,7 @@ func TestReadNamesEachFault(t *testing.T) {
 		{`{"error": 0.1}`, `{"speed": 0.1}`, `35:13: limits: no objective "speed"; use one of [utilization latency_ms`},
 		{`{"money": 10,`, `{"money": -10,`, `34:14: weights: money is -10`},
 		{`"links": [`, `"links": [` + strings.Repeat(`{"a":"a","b":"b","latency_ms":0,"bandwidth_mb_s":1,"money":0},`, search.MaxLinks),
-			`16:5: links: too many: the limit is 4096`},
+			`16:5: links: too many: the limit is 65536`},
 	} {
 		_, err := search.Read([]byte(strings.Replace(harbourText(t), test.old, test.new, 1)))
 		if _, ok := errors.AsType[*search.InputError](err); !ok || !strings.Contains(err.Error(), test.want) {

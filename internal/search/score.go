@@ -35,10 +35,16 @@ type Violation struct {
 // they do not cover each operator once, disagree on a form or need a route that
 // does not exist. A broken limit is no error: see [Score.Violations].
 func (p *Problem) Score(options []int) (Score, error) {
-	m, err := p.model()
+	c, err := p.Compile()
 	if err != nil {
 		return Score{}, err
 	}
+	return c.Score(options)
+}
+
+// Score is [Problem.Score]. It measures barred options like any other.
+func (c *Compiled) Score(options []int) (Score, error) {
+	p, m := c.problem, c.model
 	plan, err := p.plan(m, options)
 	if err != nil {
 		return Score{}, err
@@ -48,7 +54,7 @@ func (p *Problem) Score(options []int) (Score, error) {
 	if len(e.Breaks) > 0 {
 		return Score{}, p.describeBreak(m, plan, e.Breaks[0])
 	}
-	score := Score{Objectives: map[Objective]float64{}, Cost: e.Cost, Streams: p.describeStreams(m, e.Streams)}
+	score := Score{Objectives: map[Objective]float64{}, Cost: e.Cost, Streams: c.describeStreams(e.Streams)}
 	for i, value := range e.Values {
 		score.Objectives[objectives[i]] = value
 	}
@@ -88,9 +94,9 @@ func (p *Problem) describeBreak(m *model.Model, plan model.Plan, b model.Break) 
 	return fmt.Errorf("operator %q does not accept the form that %q emits", reader, producer)
 }
 
-func (p *Problem) describeStreams(m *model.Model, streams []model.Stream) []Stream {
+func (c *Compiled) describeStreams(streams []model.Stream) []Stream {
 	var described []Stream
-	routes := p.Routes()
+	p, m, routes := c.problem, c.model, c.routes
 	for _, s := range streams {
 		edge := m.Edges[s.Edge]
 		stream := Stream{

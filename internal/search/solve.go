@@ -10,25 +10,25 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weir/weir/internal/search/exact"
 	"github.com/weir/weir/internal/search/model"
 )
 
-const (
-	algorithmExact      = "exact"
-	algorithmExhaustive = "exhaustive"
-)
-
-// Algorithms lists the names that [Config] accepts, the default first.
-func Algorithms() []string {
-	return []string{algorithmExact, algorithmExhaustive}
-}
+// DefaultMemoryBytes is the most that a search holds unless told otherwise.
+const DefaultMemoryBytes = 512 << 20
 
 // A Config says how to search. The zero value proves the optimum, however long that takes.
 type Config struct {
 	Algorithm string        // one of [Algorithms]; empty for "exact"
 	TimeLimit time.Duration // 0 for none
 	Workers   int           // the most goroutines to keep busy; 0 for GOMAXPROCS
+	// MemoryBytes is the most that the search may hold besides the problem; 0 for [DefaultMemoryBytes].
+	MemoryBytes int64
+	// Start is a plan for the search to beat, as options. It is ignored unless it is feasible.
+	Start []int
+	// Progress, if set, is told of each better plan or bound. The search waits for it to return.
+	Progress func(Result)
+	// Pause, if set, can hold the search still.
+	Pause *Pause
 }
 
 // A Status says how much a search established.
@@ -69,28 +69,48 @@ func (r Result) MarshalJSON() ([]byte, error) {
 // gives the same result every time, for any number of workers.
 //
 // An invalid problem or an unknown algorithm is an [*InputError].
-func Solve(ctx context.Context, p *Problem, c Config) (Result, error) {
-	if c.TimeLimit != 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, c.TimeLimit)
-		defer cancel()
-	}
-	m, err := p.model()
+func Solve(ctx context.Context, p *Problem, config Config) (Result, error) {
+	c, err := p.Compile()
 	if err != nil {
 		return Result{}, err
 	}
-	switch c.Algorithm {
-	case "", algorithmExact:
-		found, err := exact.Solve(ctx, m, cmp.Or(c.Workers, runtime.GOMAXPROCS(0)))
-		if err != nil {
-			return Result{}, &InputError{Message: err.Error()}
-		}
-		return newResult(found), nil
-	case algorithmExhaustive:
-		return newResult(solveExhaustively(ctx, m)), nil
+	return c.Solve(ctx, config)
+}
+
+// Solve is the package's [Solve].
+func (c *Compiled) Solve(ctx context.Context, config Config) (Result, error) {
+	name := cmp.Or(config.Algorithm, algorithms[0].name)
+	i := slices.IndexFunc(algorithms, func(a algorithm) bool { return a.name == name })
+	if i < 0 {
+		return Result{}, &InputError{Message: fmt.Sprintf("no algorithm %q; use one of %s", name, strings.Join(Algorithms(), ", "))}
 	}
-	known := strings.Join(Algorithms(), ", ")
-	return Result{}, &InputError{Message: fmt.Sprintf("no algorithm %q; use one of %s", c.Algorithm, known)}
+	control, release := c.control(ctx, config)
+	defer release()
+	found, err := algorithms[i].solve(c.model, control)
+	if err != nil {
+		return Result{}, &InputError{Message: err.Error()}
+	}
+	return newResult(found), nil
+}
+
+// control returns what steers one search. Call release when that is over.
+func (c *Compiled) control(ctx context.Context, config Config) (_ model.Control, release func()) {
+	control := model.Control{
+		Report:      func(model.Outcome) {},
+		Workers:     cmp.Or(config.Workers, runtime.GOMAXPROCS(0)),
+		MemoryBytes: cmp.Or(config.MemoryBytes, DefaultMemoryBytes),
+	}
+	if config.Progress != nil {
+		control.Report = func(found model.Outcome) { config.Progress(newResult(found)) }
+	}
+	if config.Start != nil {
+		plan, err := c.problem.plan(c.model, config.Start)
+		if err == nil && !slices.ContainsFunc(plan, func(i int32) bool { return !c.model.Allows(i) }) {
+			control.Start = plan
+		}
+	}
+	control.Stopped, release = config.stopper(ctx)
+	return control, release
 }
 
 func newResult(found model.Outcome) Result {

@@ -1,6 +1,6 @@
 package exact
 
-import "context"
+import "sync/atomic"
 
 // The work of a round grows with the work so far, between these limits.
 // Most problems are solved before the first.
@@ -21,7 +21,7 @@ type helper struct {
 	concurrent bool
 
 	improver *improver
-	cancel   context.CancelFunc
+	over     atomic.Bool
 	dueAt    int64  // the main solver's work at which the round ends
 	helpedAt int64  // the main solver's work when a round last found a better plan
 	finish   func() // returns once the round is over; nil before the first
@@ -38,9 +38,7 @@ func (h *helper) keepPace(current *node) bool {
 		return true
 	}
 	if h.improver == nil {
-		var ctx context.Context
-		ctx, h.cancel = context.WithCancel(h.main.ctx)
-		h.improver = newImprover(newSolver(ctx, h.main.space), h.root)
+		h.improver = newImprover(newSolver(h.main.space, func() bool { return h.over.Load() || h.main.cancelled() }), h.root)
 	} else {
 		h.collect()
 	}
@@ -76,7 +74,7 @@ func (h *helper) stop(keep bool) {
 	if h.improver == nil {
 		return
 	}
-	if h.cancel(); keep {
+	if h.over.Store(true); keep {
 		h.collect()
 	} else {
 		h.finish()

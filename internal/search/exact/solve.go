@@ -16,7 +16,6 @@
 package exact
 
 import (
-	"context"
 	"errors"
 	"math"
 
@@ -28,15 +27,18 @@ var ErrTooLarge = errors.New("the options differ in too many outputs, forms and 
 
 // Solve searches until it has a proof or ctx is done. It uses a second goroutine
 // if workers allows; that changes the time it takes, and nothing else.
-func Solve(ctx context.Context, m *model.Model, workers int) (model.Outcome, error) {
+func Solve(m *model.Model, control model.Control) (model.Outcome, error) {
 	sp, err := newSpace(m)
 	if err != nil {
 		return model.Outcome{}, err
 	}
-	s := newSolver(ctx, sp)
+	s := newSolver(sp, control.Stopped)
+	if control.Start != nil {
+		s.offer(control.Start)
+	}
 	root, bound := sp.root(), math.Inf(1)
 	if s.tightenRoot(root, rootSteps) {
-		helper := newHelper(s, root, workers > 1)
+		helper := newHelper(s, root, control.Workers > 1)
 		t := tree{solver: s, trials: strongTrials, budgetBytes: openBudgetBytes, proceed: helper.keepPace}
 		bound = t.search(root)
 		helper.stop(bound < s.cutoff())

@@ -1,7 +1,6 @@
 package exact
 
 import (
-	"context"
 	"slices"
 
 	"github.com/weir/weir/internal/search/model"
@@ -31,7 +30,7 @@ type incumbent struct {
 // [space], [scope], [ledger], [tariff], [forest].
 type solver struct {
 	*forest
-	ctx       context.Context
+	cancelled func() bool
 	evaluator *model.Evaluator
 	gauge     *gauge
 	mixture   *mixture
@@ -46,12 +45,12 @@ type solver struct {
 	work          int64 // a deterministic stand-in for time; a unit is about one arc priced
 }
 
-func newSolver(ctx context.Context, sp *space) *solver {
+func newSolver(sp *space, cancelled func() bool) *solver {
 	scope := newScope(sp)
 	ledger := newLedger(scope)
 	s := &solver{
 		forest:    newForest(newTariff(ledger)),
-		ctx:       ctx,
+		cancelled: cancelled,
 		evaluator: model.NewEvaluator(sp.Model),
 		gauge:     newGauge(ledger),
 		mixture:   newMixture(ledger),
@@ -62,8 +61,6 @@ func newSolver(ctx context.Context, sp *space) *solver {
 	s.volume.solver, s.master.solver, s.brancher.solver = s, s, s
 	return s
 }
-
-func (s *solver) cancelled() bool { return s.ctx.Err() != nil }
 
 // cutoff is the bound from which a node is of no interest.
 func (s *solver) cutoff() float64 {

@@ -1,7 +1,6 @@
 package exact
 
 import (
-	"context"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -38,6 +37,8 @@ func pipeline(operators, optionsEach int) *model.Model {
 	return m
 }
 
+var unhurried = model.Control{Stopped: func() bool { return false }, Report: func(model.Outcome) {}, Workers: 1, MemoryBytes: 1 << 30}
+
 // start returns a solver and the tightened root of a model that needs branching.
 func start(t *testing.T, m *model.Model) (*solver, *node) {
 	t.Helper()
@@ -45,7 +46,7 @@ func start(t *testing.T, m *model.Model) (*solver, *node) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, root := newSolver(context.Background(), sp), sp.root()
+	s, root := newSolver(sp, unhurried.Stopped), sp.root()
 	if !s.tightenRoot(root, rootSteps) {
 		t.Fatal("the root was enough")
 	}
@@ -54,7 +55,7 @@ func start(t *testing.T, m *model.Model) (*solver, *node) {
 
 func optimum(t *testing.T, m *model.Model) float64 {
 	t.Helper()
-	found, err := Solve(context.Background(), m, 1)
+	found, err := Solve(m, unhurried)
 	if err != nil || !found.Finished || found.Plan == nil {
 		t.Fatalf("got %+v, %v", found, err)
 	}
@@ -82,7 +83,7 @@ func TestImproverFindsAGoodPlanFromNone(t *testing.T) {
 	m := pipeline(16, 4)
 	want := optimum(t, m)
 	s, root := start(t, m)
-	im := newImprover(newSolver(context.Background(), s.space), root)
+	im := newImprover(newSolver(s.space, unhurried.Stopped), root)
 	im.run(root.blend, longestRoundWork)
 	if im.best.cost > 1.01*want || im.best.cost != model.NewEvaluator(m).Price(im.best.plan) {
 		t.Errorf("got %+v, want near %v", im.best, want)
@@ -94,7 +95,7 @@ func TestTooManyArcsAreRefused(t *testing.T) {
 	for i := range m.Options {
 		m.Options[i].CPU = 1 - m.Options[i].OutputMBPerSec // so that none replaces another
 	}
-	if _, err := Solve(context.Background(), m, 1); !errors.Is(err, ErrTooLarge) {
+	if _, err := Solve(m, unhurried); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -32,6 +32,7 @@ type Model struct {
 	Targets   []Target
 	Covers    []Cover
 	Options   []Option // in the problem's order
+	Barred    []bool   // by option: no plan may use it; nil if none is
 	Resources []Resource
 	Weights   [Objectives]float64
 	Limits    [Objectives]float64
@@ -105,7 +106,10 @@ func (m *Model) Choose(plan Plan, option int32) {
 	}
 }
 
-// EndingAt lists, for each operator, the options whose last operator it is.
+// Allows reports whether a plan may use an option.
+func (m *Model) Allows(option int32) bool { return m.Barred == nil || !m.Barred[option] }
+
+// EndingAt lists, for each operator, the options whose last operator it is, without the barred ones.
 func (m *Model) EndingAt() [][]int32 {
 	counts := make([]int, len(m.Operators))
 	for i := range m.Options {
@@ -116,8 +120,9 @@ func (m *Model) EndingAt() [][]int32 {
 		lists[v], free = free[:0:n], free[n:]
 	}
 	for i := range m.Options {
-		last := m.Options[i].Last
-		lists[last] = append(lists[last], int32(i))
+		if last := m.Options[i].Last; m.Allows(int32(i)) {
+			lists[last] = append(lists[last], int32(i))
+		}
 	}
 	return lists
 }
