@@ -48,7 +48,9 @@ type Result struct {
 	Options  []int   `json:"options"`  // ascending indices into [Problem.Options]; nil without a plan
 	Cost     float64 `json:"cost"`     // 0 without a plan
 	Bound    float64 `json:"bound"`    // no plan costs less; 0 if infeasible
-	Examined int64   `json:"examined"` // search nodes, or plans for "exhaustive"
+	Examined int64   `json:"examined"` // search nodes for "exact"; whole or partial plans for the others
+	// Algorithm names the fall-back that found the plan. It is empty if the one asked for did.
+	Algorithm string `json:"algorithm,omitempty"`
 }
 
 // MarshalJSON leaves out the options and the cost when there is no plan.
@@ -114,7 +116,7 @@ func (c *Compiled) control(ctx context.Context, config Config) (_ model.Control,
 }
 
 func newResult(found model.Outcome) Result {
-	r := Result{Status: Unknown, Bound: found.Bound, Examined: found.Examined}
+	r := Result{Status: Unknown, Bound: found.Bound, Examined: found.Examined, Algorithm: found.Algorithm}
 	if found.Plan == nil {
 		if found.Finished {
 			r.Status, r.Bound = Infeasible, 0

@@ -134,4 +134,6 @@ type Outcome struct {
 	Bound    float64 // no plan costs less
 	Finished bool    // Plan is optimal, or there is none
 	Examined int64
+	// Algorithm names the fall-back that found Plan. It is empty if the one asked for did.
+	Algorithm string
 }
