@@ -34,47 +34,53 @@ linters:
         format:
           files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search}/**"]
           deny: [{pkg: github.com/weir/weir/internal/format}]
-        connector:
+        topology:
           files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/topology}]
+        connector:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,topology}/**"]
           deny: [{pkg: github.com/weir/weir/internal/connector}]
         operator:
-          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector}/**"]
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,topology,connector}/**"]
           deny: [{pkg: github.com/weir/weir/internal/operator}]
         workflow:
-          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator}/**"]
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,topology,connector,operator}/**"]
           deny: [{pkg: github.com/weir/weir/internal/workflow}]
         plan:
-          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow}/**"]
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,topology,connector,operator,workflow}/**"]
           deny: [{pkg: github.com/weir/weir/internal/plan}]
         sql:
-          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan}/**"]
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,topology,connector,operator,workflow,plan}/**"]
           deny: [{pkg: github.com/weir/weir/internal/sql}]
+        infore:
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,topology,connector,operator,workflow,plan,sql}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/infore}]
         engine:
-          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql}/**"]
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,topology,connector,operator,workflow,plan,sql,infore}/**"]
           deny: [{pkg: github.com/weir/weir/internal/engine}]
         platform:
-          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql,engine}/**"]
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,topology,connector,operator,workflow,plan,sql,infore,engine}/**"]
           deny: [{pkg: github.com/weir/weir/internal/platform}]
         rewrite:
-          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql,engine,platform}/**"]
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,topology,connector,operator,workflow,plan,sql,infore,engine,platform}/**"]
           deny: [{pkg: github.com/weir/weir/internal/rewrite}]
         sample:
-          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql,engine,platform,rewrite}/**"]
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,topology,connector,operator,workflow,plan,sql,infore,engine,platform,rewrite}/**"]
           deny: [{pkg: github.com/weir/weir/internal/sample}]
         estimate:
-          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql,engine,platform,rewrite,sample}/**"]
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,topology,connector,operator,workflow,plan,sql,infore,engine,platform,rewrite,sample}/**"]
           deny: [{pkg: github.com/weir/weir/internal/estimate}]
         optimizer:
-          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql,engine,platform,rewrite,sample,estimate}/**"]
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,topology,connector,operator,workflow,plan,sql,infore,engine,platform,rewrite,sample,estimate}/**"]
           deny: [{pkg: github.com/weir/weir/internal/optimizer}]
         pilot:
-          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql,engine,platform,rewrite,sample,estimate,optimizer}/**"]
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,topology,connector,operator,workflow,plan,sql,infore,engine,platform,rewrite,sample,estimate,optimizer}/**"]
           deny: [{pkg: github.com/weir/weir/internal/pilot}]
         draw:
-          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql,engine,platform,rewrite,sample,estimate,optimizer,pilot}/**"]
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,topology,connector,operator,workflow,plan,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,pilot}/**"]
           deny: [{pkg: github.com/weir/weir/internal/draw}]
         cli:
-          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,connector,operator,workflow,plan,sql,engine,platform,rewrite,sample,estimate,optimizer,pilot,draw}/**"]
+          files: ["**/internal/{diag,unit,batch,document,syntax,expr,network,search,format,topology,connector,operator,workflow,plan,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,pilot,draw}/**"]
           deny: [{pkg: github.com/weir/weir/internal/cli}]
         search-stands-alone:
           files: ["**/internal/search/**"]

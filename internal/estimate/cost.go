@@ -11,7 +11,7 @@ import (
 )
 
 // estimate returns what operator i of a chain takes, over all the chain's tasks.
-func (s *Space) estimate(c choice, i int) plan.Estimate {
+func (s *Space) estimate(c *choice, i int) plan.Estimate {
 	w, tasks := c.ways[i], float64(c.parallelism)
 	e := plan.Estimate{In: w.in, Cores: w.in.RowsPerSec * w.secsPerRow, StateBytes: w.stateBytes, CostOrigin: w.origin}
 	for input, from := range w.node.Inputs {
@@ -45,11 +45,11 @@ func (s *Space) estimate(c choice, i int) plan.Estimate {
 	return e
 }
 
-// option prices a chain.
-func (s *Space) option(c choice) search.Option {
+// option says what a chain takes, on any target and at no price.
+func (s *Space) option(c *choice) search.Option {
 	head, last, tasks := c.ways[0], c.ways[len(c.ways)-1], float64(c.parallelism)
 	o := search.Option{
-		Target: c.target.Name(), Parallelism: c.parallelism, Emits: string(last.impl.Emits),
+		Parallelism: c.parallelism, Emits: string(last.impl.Emits),
 		CPU: tasks * taskSecs / s.flows.runSecs, MemoryMB: tasks * float64(c.platform.Memory) / megabyte, LatencyMs: c.platform.Latency.Millis(),
 	}
 	serial, batchSecs := 0.0, 0.0
@@ -63,7 +63,7 @@ func (s *Space) option(c choice) search.Option {
 			o.OutputMBPerSec = e.Outputs[operator.Main].BytesPerSec() / megabyte
 		}
 	}
-	o.Utilization, o.Money = max(o.CPU/tasks, serial), o.CPU*c.target.Price
+	o.Utilization = max(o.CPU/tasks, serial)
 	o.LatencyMs += 1000 * batchSecs / (1 - min(o.Utilization, 0.95)) // the busier a task, the longer its queue
 	s.describeInputs(&o, head)
 	return o

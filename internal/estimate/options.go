@@ -25,59 +25,99 @@ const (
 
 // A Space is every way to run a workflow.
 type Space struct {
-	// Problem has no weights or limits yet.
+	// Problem has no weights or limits yet. Its options share their lists and maps: copy one before changing it.
 	Problem *search.Problem
 	// SourceRowsPerSec is the rate planned for, over all sources.
 	SourceRowsPerSec float64
 
 	flows   *flows
 	fences  fences
-	choices []choice // by option
+	choices []placed // by option
 }
 
-// A choice is one option: a chain of operators on a target.
+// A choice is a chain of operators on one kind of machine. Wherever such a machine is, the choice takes the same.
 type choice struct {
 	ways        []*way
-	target      network.Target
 	platform    workflow.PlatformType
+	cores       float64
 	parallelism int
+	sites       fence // where its pins and its rows allow it
+	option      search.Option
+}
+
+// A placed choice is one option.
+type placed struct {
+	*choice
+	target *network.Target
+}
+
+// A machine is what the choices on a target depend on.
+type machine struct {
+	platform string
+	cores    float64
 }
 
 // Options lists the options of each operator, alone and in every chain that it can be
 // part of, on every target, implementation and parallelism that its pins allow.
 // It fails if an operator has none.
 func Options(w *workflow.Workflow, statistics sample.Statistics) (*Space, error) {
-	nodes := w.Nodes()
+	nodes, targets := w.Nodes(), w.Network.Targets()
 	s := &Space{Problem: emptyProblem(w, nodes), flows: newFlows(w, statistics, nodes), fences: newFences(nodes)}
 	for _, n := range nodes {
 		s.SourceRowsPerSec += s.flows.read[n].RowsPerSec
 	}
-	readers := map[*workflow.Node]int{}
-	for port, all := range w.Readers() {
-		readers[port.Node] += len(all)
-	}
-	ways := map[string]map[*workflow.Node][]way{} // by type of platform
-	placed := map[*workflow.Node]bool{}
-	for _, target := range w.Network.Targets() {
-		c := choice{target: target, platform: w.Dictionary.Platform(target.Type)}
-		if ways[target.Type] == nil {
-			ways[target.Type] = map[*workflow.Node][]way{}
-			for _, n := range nodes {
-				ways[target.Type][n] = s.flows.ways(n, c.platform)
-			}
+	choices, runs := map[machine][]*choice{}, map[*workflow.Node]bool{}
+	for i, target := range targets {
+		m := machine{target.Type, math.Ceil(target.Cores)}
+		if _, known := choices[m]; !known {
+			choices[m] = s.choicesOn(m, nodes)
 		}
-		for _, n := range nodes {
-			before := len(s.choices)
-			s.extend(c, n, ways[target.Type], readers)
-			placed[n] = placed[n] || len(s.choices) > before
+		for _, c := range choices[m] {
+			if c.sites.allows(target.Site) {
+				s.choices, runs[c.ways[len(c.ways)-1].node] = append(s.choices, placed{c, &targets[i]}), true
+			}
 		}
 	}
 	for _, n := range nodes {
-		if !placed[n] {
+		if !runs[n] {
 			return nil, diag.Errorf(n.Pos, "operator %q can run nowhere: %s", n.Name, s.whyNowhere(n))
 		}
 	}
+	s.Problem.Options = make([]search.Option, len(s.choices))
+	var last *network.Target
+	var name string
+	for i, c := range s.choices {
+		if c.target != last {
+			last, name = c.target, c.target.Name()
+		}
+		o := &s.Problem.Options[i]
+		*o = c.option
+		o.Target, o.Money = name, o.CPU*c.target.Price
+	}
 	return s, nil
+}
+
+// A lister gathers the choices on one machine.
+type lister struct {
+	*Space
+	ways    map[*workflow.Node][]way
+	readers map[*workflow.Node]int
+	found   []*choice
+}
+
+func (s *Space) choicesOn(m machine, nodes []*workflow.Node) []*choice {
+	l := lister{Space: s, ways: map[*workflow.Node][]way{}, readers: map[*workflow.Node]int{}}
+	empty := choice{platform: s.flows.workflow.Dictionary.Platform(m.platform), cores: m.cores}
+	for _, n := range nodes {
+		l.ways[n] = s.flows.ways(n, empty.platform)
+		for _, in := range n.Inputs {
+			l.readers[in.Node]++
+		}
+	}
+	for _, n := range nodes {
+		l.extend(empty, n)
+	}
+	return l.found
 }
 
 func emptyProblem(w *workflow.Workflow, nodes []*workflow.Node) *search.Problem {
@@ -107,35 +147,37 @@ func emptyProblem(w *workflow.Workflow, nodes []*workflow.Node) *search.Problem 
 	return p
 }
 
-// extend puts n in front of the chain c in every way that fits, adds each as options,
+// extend puts n in front of the chain c in every way that fits, adds each as choices,
 // and goes on to n's input if nothing else reads that.
-func (s *Space) extend(c choice, n *workflow.Node, ways map[*workflow.Node][]way, readers map[*workflow.Node]int) {
-	if n.Pin.Site != "" && n.Pin.Site != c.target.Site || n.Pin.Platform != "" && n.Pin.Platform != c.target.Type {
+func (l *lister) extend(c choice, n *workflow.Node) {
+	if n.Pin.Platform != "" && n.Pin.Platform != c.platform.Type {
 		return
 	}
-	for i := range ways[n] {
-		w := &ways[n][i]
-		if len(c.ways) > 0 && w.impl.Emits != c.ways[0].impl.Accepts || !s.fences.round(n, w.impl).allows(c.target.Site) {
+	if n.Pin.Site != "" {
+		c.sites = c.sites.within(fence{n.Pin.Site})
+	}
+	for i := range l.ways[n] {
+		w, longer := &l.ways[n][i], c
+		if len(c.ways) > 0 && w.impl.Emits != c.ways[0].impl.Accepts {
 			continue
 		}
-		longer := c
-		longer.ways = append([]*way{w}, c.ways...)
+		longer.ways, longer.sites = append([]*way{w}, c.ways...), c.sites.within(l.fences.round(n, w.impl))
 		for _, longer.parallelism = range longer.parallelisms() {
-			option := s.option(longer)
-			s.choices, s.Problem.Options = append(s.choices, longer), append(s.Problem.Options, option)
-			if option.Utilization < 1e-3 && !s.flows.workflow.Goal.SeeksThroughput() {
+			longer.option = l.option(&longer)
+			l.found = append(l.found, new(longer))
+			if longer.option.Utilization < 1e-3 && !l.flows.workflow.Goal.SeeksThroughput() {
 				break // more tasks would be no quicker, and would cost more
 			}
 		}
 		chains := c.platform.Chains == "any" || c.platform.Chains == "unkeyed" && !w.keyed()
-		if chains && len(longer.ways) < longestChain && len(n.Inputs) == 1 && n.Inputs[0].Output == operator.Main && readers[n.Inputs[0].Node] == 1 {
-			s.extend(longer, n.Inputs[0].Node, ways, readers)
+		if chains && len(longer.ways) < longestChain && len(n.Inputs) == 1 && n.Inputs[0].Output == operator.Main && l.readers[n.Inputs[0].Node] == 1 {
+			l.extend(longer, n.Inputs[0].Node)
 		}
 	}
 }
 
 // parallelisms lists the task counts worth trying, rising: the pinned one, or powers of two up to the target's cores.
-func (c choice) parallelisms() []int {
+func (c *choice) parallelisms() []int {
 	most, pinned := batch.KeyGroups, 0
 	for i, w := range c.ways {
 		if w.impl.Serial || i > 0 && w.keyed() { // only a single task has every key without an exchange
@@ -155,7 +197,7 @@ func (c choice) parallelisms() []int {
 	} else if pinned > 0 {
 		return []int{pinned}
 	}
-	most = min(most, int(math.Ceil(c.target.Cores)))
+	most = min(most, int(min(c.cores, batch.KeyGroups)))
 	var counts []int
 	for p := 1; p < most; p *= 2 {
 		counts = append(counts, p)
@@ -197,9 +239,9 @@ func (s *Space) FenceRound(port workflow.Port, form operator.Form) []string {
 // Chain returns what an option stands for.
 func (s *Space) Chain(option int) *plan.Chain {
 	c := s.choices[option]
-	chain := &plan.Chain{Target: c.target, Parallelism: c.parallelism, Utilization: s.Problem.Options[option].Utilization}
+	chain := &plan.Chain{Target: *c.target, Parallelism: c.parallelism, Utilization: s.Problem.Options[option].Utilization}
 	for i, w := range c.ways {
-		chain.Operators = append(chain.Operators, &plan.Operator{Node: w.node, Implementation: w.impl, Estimate: s.estimate(c, i)})
+		chain.Operators = append(chain.Operators, &plan.Operator{Node: w.node, Implementation: w.impl, Estimate: s.estimate(c.choice, i)})
 	}
 	return chain
 }

@@ -3,6 +3,7 @@
 package network
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -17,10 +18,23 @@ const Embedded = "embedded"
 // A Network is what a network file holds.
 type Network struct {
 	document.Versioned
-	Sites []Site `json:"sites" doc:"The places where data is born, processed or wanted."`
-	Links []Link `json:"links,omitempty" doc:"The connections between sites. A stream takes the path of least latency."`
+	From     document.Location `json:"from,omitempty" doc:"A GraphML file or a CSV of round-trip times, whose sites and links this network starts from."`
+	Prices   document.Location `json:"prices,omitempty" doc:"A CSV of the price of sending one GB between two sites, for the links that state none."`
+	Defaults Defaults          `json:"defaults,omitempty" doc:"What holds for every site and link that does not say otherwise."`
+	Sites    []Site            `json:"sites,omitempty" doc:"The places where data is born, processed or wanted. Required without from; with it, these change or add to that file's."`
+	Links    []Link            `json:"links,omitempty" doc:"The connections between sites. A stream takes the path of least latency. With from, these change or add to that file's."`
+	At       document.Where
 	// Implicit marks the network of a workflow that names none: this machine alone.
 	Implicit bool
+}
+
+// Defaults stand for what a site or a link leaves out.
+type Defaults struct {
+	Platforms []Platform     `json:"platforms,omitempty" doc:"The engines at each site."`
+	Latency   unit.Duration  `json:"latency,omitempty" min:"0" doc:"Each link's latency."`
+	Bandwidth unit.Bandwidth `json:"bandwidth,omitempty" above:"0" doc:"Each link's bandwidth."`
+	Price     float64        `json:"price,omitempty" min:"0" doc:"Each link's price for one GB."`
+	At        document.Where
 }
 
 // A Site is one place.
@@ -44,8 +58,8 @@ type Platform struct {
 // A Link joins two sites, in both directions.
 type Link struct {
 	Between   []string       `json:"between" doc:"The two sites."`
-	Latency   unit.Duration  `json:"latency" min:"0" doc:"The time that a row takes, one way."`
-	Bandwidth unit.Bandwidth `json:"bandwidth" above:"0" doc:"What the link carries in each direction."`
+	Latency   unit.Duration  `json:"latency,omitempty" min:"0" doc:"The time that a row takes, one way. Required unless from or defaults gives it."`
+	Bandwidth unit.Bandwidth `json:"bandwidth,omitempty" above:"0" doc:"What the link carries in each direction. Required unless from or defaults gives it."`
 	Price     float64        `json:"price,omitempty" min:"0" doc:"The price of sending one GB."`
 	At        document.Where
 }
@@ -86,41 +100,60 @@ func (n *Network) SiteNames() []string {
 
 // CheckSite returns an error at pos unless the site exists.
 func (n *Network) CheckSite(name string, pos diag.Pos) error {
-	switch {
-	case slices.ContainsFunc(n.Sites, func(s Site) bool { return s.Name == name }):
+	if slices.ContainsFunc(n.Sites, func(s Site) bool { return s.Name == name }) {
 		return nil
-	case n.Implicit:
+	}
+	if n.Implicit {
 		return diag.Errorf(pos, "no site %q; list the sites in a network file, and name it with network: or --network", name)
 	}
-	return diag.Errorf(pos, "no site %q%s", name, diag.Suggest(name, n.SiteNames()))
+	names := n.SiteNames()
+	if namesakes := slices.DeleteFunc(slices.Clone(names), func(s string) bool { return !strings.HasPrefix(s, name+IDMark) }); len(namesakes) > 0 {
+		return diag.Errorf(pos, "several sites are labelled %q; choose from %s", name, strings.Join(namesakes, ", "))
+	}
+	return diag.Errorf(pos, "no site %q%s", name, diag.Suggest(name, names))
 }
+
+// IDMark stands between the label and the id, in the name of an imported site whose label is not its own.
+const IDMark = "#"
 
 // Check reports what decoding cannot see. It skips values that failed to decode.
 func (n *Network) Check(platformTypes []string) error {
 	var errs diag.List
-	for i, site := range n.Sites {
-		if site.Name != "" && slices.ContainsFunc(n.Sites[:i], func(s Site) bool { return s.Name == site.Name }) {
+	known := make(map[string]bool, len(n.Sites))
+	errs.Add(checkPlatforms("each site", n.Defaults.Platforms, platformTypes))
+	for _, site := range n.Sites {
+		if site.Name != "" && known[site.Name] {
 			errs.Addf(site.At.Of("name"), "there is already a site %q; give each its own name", site.Name)
 		}
-		if strings.ContainsAny(site.Name, "/\n") {
+		if known[site.Name] = true; strings.ContainsAny(site.Name, "/\n") {
 			errs.Addf(site.At.Of("name"), "site name %q cannot hold a slash or a line break", site.Name)
 		}
-		for j, p := range site.Platforms {
-			switch {
-			case p.Type == "":
-			case !slices.Contains(platformTypes, p.Type):
-				errs.Addf(p.At.Of("type"), "no platform type %q%s", p.Type, diag.Suggest(p.Type, platformTypes))
-			case slices.ContainsFunc(site.Platforms[:j], func(q Platform) bool { return q.Type == p.Type }):
-				errs.Addf(p.At.Of("type"), "site %q already has a %s platform; put a second one at a site of its own", site.Name, p.Type)
-			}
+		if site.At.Has("platforms") {
+			errs.Add(checkPlatforms(fmt.Sprintf("site %q", site.Name), site.Platforms, platformTypes))
 		}
 	}
 	for _, link := range n.Links {
 		for i, end := range link.Between {
-			errs.Add(n.CheckSite(end, link.At.OfItem("between", i)))
+			if !known[end] {
+				errs.Add(n.CheckSite(end, link.At.OfItem("between", i)))
+			}
 		}
 		if link.Between != nil && (len(link.Between) != 2 || link.Between[0] == link.Between[1]) {
 			errs.Addf(link.At.Of("between"), "a link is between two different sites, as in between: [harbour, office]")
+		}
+	}
+	return errs.Err()
+}
+
+func checkPlatforms(owner string, platforms []Platform, types []string) error {
+	var errs diag.List
+	for i, p := range platforms {
+		switch {
+		case p.Type == "":
+		case !slices.Contains(types, p.Type):
+			errs.Addf(p.At.Of("type"), "no platform type %q%s", p.Type, diag.Suggest(p.Type, types))
+		case slices.ContainsFunc(platforms[:i], func(q Platform) bool { return q.Type == p.Type }):
+			errs.Addf(p.At.Of("type"), "%s already has a %s platform; put a second one at a site of its own", owner, p.Type)
 		}
 	}
 	return errs.Err()

@@ -10,13 +10,14 @@ import (
 	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/operator/endpoint"
+	"github.com/weir/weir/internal/topology"
 )
 
 // File is what a workflow file holds.
 type File struct {
 	document.Versioned
 	Name       string                         `json:"name,omitempty" doc:"What plans call the workflow. By default, the file's name."`
-	Network    document.Part[network.Network] `json:"network,omitempty" doc:"The sites and links. Without them, this machine is the only site."`
+	Network    document.Part[network.Network] `json:"network,omitempty" doc:"The sites and links: a network file, GraphML, or a CSV of round-trip times. Without them, this machine is the only site."`
 	Goal       document.Part[Goal]            `json:"goal,omitempty" doc:"What matters. Without it, the plan finishes soonest on what there is."`
 	Dictionary document.Part[Dictionary]      `json:"dictionary,omitempty" doc:"More types of operator and platform, and declared costs."`
 	Operators  []*document.Node               `json:"operators" doc:"What to compute, in any order."`
@@ -61,9 +62,20 @@ func decode(ctx context.Context, root *document.Node, earlier error, options Opt
 			root.Set(key, &document.Node{Shape: document.Scalar, Text: path})
 		}
 	}
+	if named := root.Get("network"); named != nil && named.Shape == document.Scalar && topology.Recognises(named.Text) {
+		whole := &document.Node{Shape: document.Mapping, Pos: named.Pos}
+		whole.Set("from", named)
+		root.Set("network", whole)
+	}
 	var file File
 	_, err := document.Decode(root, &file)
 	errs.Add(err)
+	if n := file.Network.Value; n != nil {
+		usable, err := topology.Complete(ctx, n)
+		if errs.Add(err); !usable {
+			file.Network.Value = nil
+		}
+	}
 
 	base := filepath.Base(root.Pos.File)
 	b := NewBuilder(ctx, cmp.Or(file.Name, strings.TrimSuffix(base, filepath.Ext(base))), options.Streams, options.PlanOnly)
