@@ -1,6 +1,7 @@
 package search
 
 import (
+	"github.com/weir/weir/internal/search/classic"
 	"github.com/weir/weir/internal/search/exact"
 	"github.com/weir/weir/internal/search/model"
 )
@@ -12,10 +13,13 @@ type algorithm struct {
 }
 
 // algorithms has the default first.
-var algorithms = []algorithm{
-	{"exact", exact.Solve},
-	{"exhaustive", solveExhaustively},
-}
+var algorithms = func() []algorithm {
+	all := []algorithm{{"exact", exact.Solve}}
+	for _, a := range classic.Algorithms {
+		all = append(all, algorithm{a.Name, a.Solve})
+	}
+	return all
+}()
 
 // Algorithms lists the names that [Config] accepts, the default first.
 func Algorithms() []string {

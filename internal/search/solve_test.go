@@ -53,32 +53,67 @@ func checkPlan(t *testing.T, p *search.Problem, r search.Result) {
 	}
 }
 
-func compareWithExhaustive(t *testing.T, p *search.Problem) search.Result {
-	t.Helper()
-	want, got := solve(t, p, search.Config{Algorithm: "exhaustive"}), solve(t, p, search.Config{})
-	if got.Status != want.Status || math.Abs(got.Cost-want.Cost) > tolerance*got.Cost || got.Bound > want.Cost {
-		t.Fatalf("%s: exact gives %+v, exhaustive %+v", p.Name, got, want)
-	}
-	checkPlan(t, p, got)
-	return got
-}
+// provers are the algorithms that end with a proof, given the time.
+var provers = []string{"exact", "exhaustive", "astar"}
 
-func TestExactAgreesWithExhaustive(t *testing.T) {
-	t.Parallel()
-	statuses, branched := map[search.Status]uint64{}, uint64(0)
-	for seed := range *seeds {
-		got := compareWithExhaustive(t, randomProblem(seed, 10, 2000))
-		if statuses[got.Status]++; got.Examined > 1 {
-			branched++
+// compareWithExhaustive checks every algorithm on a problem, and returns their results by name.
+func compareWithExhaustive(t *testing.T, p *search.Problem) map[string]search.Result {
+	t.Helper()
+	results := map[string]search.Result{}
+	for _, algorithm := range search.Algorithms() {
+		results[algorithm] = solve(t, p, search.Config{Algorithm: algorithm})
+	}
+	want := results["exhaustive"]
+	for algorithm, got := range results {
+		checkPlan(t, p, got)
+		wrong := got.Options != nil && (want.Options == nil || got.Cost < want.Cost)
+		switch {
+		case slices.Contains(provers, algorithm):
+			wrong = wrong || got.Status != want.Status || got.Cost-want.Cost > tolerance*got.Cost || got.Bound > want.Cost
+		case got.Status == search.Infeasible || got.Status == search.Optimal && got.Cost > 0 || got.Bound > 0:
+			t.Fatalf("%s: %s claims a proof or a bound in %+v", p.Name, algorithm, got)
+		}
+		if wrong {
+			t.Fatalf("%s: %s gives %+v, exhaustive %+v", p.Name, algorithm, got, want)
 		}
 	}
-	t.Logf("%v; %d needed branching", statuses, branched)
-	if statuses[search.Optimal] < *seeds/2 || statuses[search.Infeasible] < *seeds/10 || branched < *seeds/20 {
-		t.Error("the random problems no longer exercise the search")
+	return results
+}
+
+func TestAlgorithmsAgreeWithExhaustive(t *testing.T) {
+	t.Parallel()
+	seen := map[string]uint64{}
+	for seed := range *seeds {
+		p := randomProblem(seed, 10, 2000)
+		results := compareWithExhaustive(t, p)
+		has := features(t, p, results["exhaustive"])
+		has["branching"] = results["exact"].Examined > 1
+		has["a fall-back"] = results["greedy"].Algorithm != ""
+		for algorithm, got := range results {
+			has["a plan from "+algorithm] = got.Options != nil && got.Algorithm == ""
+		}
+		for feature, there := range has {
+			if there {
+				seen[feature]++
+			}
+		}
+	}
+	t.Log(seen)
+	least := map[string]uint64{ // percent
+		"no plan": 10, "branching": 2, "a fall-back": 5, "a binding limit": 15, "a limit met exactly": 1,
+		"a shared stream": 5, "a chain": 15, "a fusion": 5, "a pull": 5, "a form": 1, "a resource": 5, "a shared resource": 10, "a deadline": 5,
+	}
+	for _, algorithm := range search.Algorithms() {
+		least["a plan from "+algorithm] = 30
+	}
+	for feature, percent := range least {
+		if 100*seen[feature] < percent**seeds {
+			t.Errorf("only %d of %d problems have %s", seen[feature], *seeds, feature)
+		}
 	}
 }
 
-func TestExactAgreesAtAnyMagnitude(t *testing.T) {
+func TestAlgorithmsAgreeAtAnyMagnitude(t *testing.T) {
 	t.Parallel()
 	for seed := range *seeds / 2 {
 		p := randomProblem(seed, 9, 500)
@@ -123,9 +158,10 @@ func packing(jobs, targets int) *search.Problem {
 func TestResultDoesNotDependOnWorkers(t *testing.T) {
 	t.Parallel()
 	p := packing(11, 3)
-	want := compareWithExhaustive(t, p)
-	for _, workers := range []int{1, 2, 8} {
-		expect(t, "result", solve(t, p, search.Config{Workers: workers}), want)
+	for algorithm, want := range compareWithExhaustive(t, p) {
+		for _, workers := range []int{1, 2, 8} {
+			expect(t, algorithm, solve(t, p, search.Config{Algorithm: algorithm, Workers: workers}), want)
+		}
 	}
 }
 
@@ -177,8 +213,8 @@ func TestHopelessSearchStopsWithAPlan(t *testing.T) {
 	if got := solveBriefly(t, p, "exact", 8000); got.Status != search.Feasible || got.Bound < 0.9*got.Cost {
 		t.Errorf("got %+v", got)
 	}
-	expect(t, "status", solveBriefly(t, p, "exhaustive", 8000).Status, search.Feasible)
 	for _, algorithm := range search.Algorithms() {
+		expect(t, algorithm, solveBriefly(t, p, algorithm, 8000).Status, search.Feasible)
 		got := solve(t, p, search.Config{Algorithm: algorithm, TimeLimit: time.Nanosecond})
 		if checkPlan(t, p, got); got.Status == search.Optimal || got.Status == search.Infeasible {
 			t.Errorf("%s proved %+v in no time", algorithm, got)
@@ -187,7 +223,7 @@ func TestHopelessSearchStopsWithAPlan(t *testing.T) {
 }
 
 func TestSolveHarbour(t *testing.T) {
-	for _, algorithm := range search.Algorithms() {
+	for _, algorithm := range provers {
 		p := harbour(t)
 		got := solve(t, p, search.Config{Algorithm: algorithm})
 		expect(t, algorithm, []any{got.Status, got.Options, got.Cost}, []any{search.Optimal, []int{2, 3, 4}, 143.0})
@@ -199,14 +235,18 @@ func TestSolveHarbour(t *testing.T) {
 func TestUnknownAlgorithm(t *testing.T) {
 	_, err := search.Solve(context.Background(), harbour(t), search.Config{Algorithm: "magic"})
 	fault, _ := errors.AsType[*search.InputError](err)
-	expect(t, "error", fault, &search.InputError{Message: `no algorithm "magic"; use one of exact, exhaustive`})
+	expect(t, "error", fault, &search.InputError{Message: `no algorithm "magic"; use one of ` +
+		"exact, exhaustive, astar, dp, heuristic, heuristic+, greedy, greedy+, moira"})
 }
 
 func TestResultJSON(t *testing.T) {
 	for want, result := range map[string]search.Result{
 		`{"status":"optimal","options":[0,2],"cost":0,"bound":0,"examined":1}`: {Status: search.Optimal, Options: []int{0, 2}, Examined: 1},
-		`{"status":"unknown","bound":1.5,"examined":7}`:                        {Status: search.Unknown, Bound: 1.5, Examined: 7},
-		`{"status":"infeasible","bound":0,"examined":0}`:                       {Status: search.Infeasible},
+		`{"status":"feasible","options":[1],"cost":2,"bound":0,"examined":3,"algorithm":"dp"}`: {
+			Status: search.Feasible, Options: []int{1}, Cost: 2, Examined: 3, Algorithm: "dp",
+		},
+		`{"status":"unknown","bound":1.5,"examined":7}`:  {Status: search.Unknown, Bound: 1.5, Examined: 7},
+		`{"status":"infeasible","bound":0,"examined":0}`: {Status: search.Infeasible},
 	} {
 		got, err := json.Marshal(result)
 		expect(t, "error", err, nil)
