@@ -36,6 +36,9 @@ type flows struct {
 
 func newFlows(w *workflow.Workflow, statistics sample.Statistics, nodes []*workflow.Node) *flows {
 	f := &flows{workflow: w, statistics: statistics, of: map[formed]plan.Flow{}, read: map[*workflow.Node]plan.Flow{}}
+	if w.Priced() {
+		return f // a tariff says nothing of what flows
+	}
 	f.rateSources(nodes)
 	for _, n := range nodes {
 		if len(n.Step.Implementations) == 0 {

@@ -66,17 +66,14 @@ func Options(w *workflow.Workflow, statistics sample.Statistics) (*Space, error)
 	for _, n := range nodes {
 		s.SourceRowsPerSec += s.flows.read[n].RowsPerSec
 	}
-	choices, runs := map[machine][]*choice{}, map[*workflow.Node]bool{}
-	for i, target := range targets {
-		m := machine{target.Type, math.Ceil(target.Cores)}
-		if _, known := choices[m]; !known {
-			choices[m] = s.choicesOn(m, nodes)
-		}
-		for _, c := range choices[m] {
-			if c.sites.allows(target.Site) {
-				s.choices, runs[c.ways[len(c.ways)-1].node] = append(s.choices, placed{c, &targets[i]}), true
-			}
-		}
+	if w.Priced() {
+		s.listPriced(nodes, targets)
+	} else {
+		s.list(nodes, targets)
+	}
+	runs := map[*workflow.Node]bool{}
+	for _, c := range s.choices {
+		runs[c.ways[len(c.ways)-1].node] = true
 	}
 	for _, n := range nodes {
 		if !runs[n] {
@@ -92,9 +89,25 @@ func Options(w *workflow.Workflow, statistics sample.Statistics) (*Space, error)
 		}
 		o := &s.Problem.Options[i]
 		*o = c.option
-		o.Target, o.Money = name, o.CPU*c.target.Price
+		o.Target, o.Money = name, o.Money+o.CPU*c.target.Price
 	}
 	return s, nil
+}
+
+// list works out the choices on each kind of machine once, however many targets have one.
+func (s *Space) list(nodes []*workflow.Node, targets []network.Target) {
+	choices := map[machine][]*choice{}
+	for i, target := range targets {
+		m := machine{target.Type, math.Ceil(target.Cores)}
+		if _, known := choices[m]; !known {
+			choices[m] = s.choicesOn(m, nodes)
+		}
+		for _, c := range choices[m] {
+			if c.sites.allows(target.Site) {
+				s.choices = append(s.choices, placed{c, &targets[i]})
+			}
+		}
+	}
 }
 
 // A lister gathers the choices on one machine.

@@ -18,6 +18,8 @@ type Dictionary struct {
 	document.Versioned
 	Platforms []PlatformType `json:"platforms,omitempty" doc:"New types of platform, or other costs for the built-in ones."`
 	Operators []OperatorType `json:"operators,omitempty" doc:"New types of operator, which can be planned but not run, or declared costs for the built-in ones."`
+	// Tariffs has one for every operator, by its name, or is nil. No file of ours sets it.
+	Tariffs map[string]Tariff
 }
 
 // A PlatformType says what running on one kind of engine costs.

@@ -42,7 +42,7 @@ func Load(ctx context.Context, path string, options Options) (*Workflow, error) 
 	if root == nil {
 		return nil, err
 	}
-	return decode(ctx, root, err, options)
+	return Decode(ctx, root, err, options)
 }
 
 // Parse is Load for the text of a file that would be at path.
@@ -51,10 +51,11 @@ func Parse(ctx context.Context, path string, text []byte, options Options) (*Wor
 	if root == nil {
 		return nil, err
 	}
-	return decode(ctx, root, err, options)
+	return Decode(ctx, root, err, options)
 }
 
-func decode(ctx context.Context, root *document.Node, earlier error, options Options) (*Workflow, error) {
+// Decode is Load for a file that has been parsed. It reports earlier, the parser's mistakes, among its own.
+func Decode(ctx context.Context, root *document.Node, earlier error, options Options) (*Workflow, error) {
 	var errs diag.List
 	errs.Add(earlier)
 	for key, path := range map[string]string{"network": options.Network, "goal": options.Goal, "dictionary": options.Dictionary} {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/network"
@@ -22,6 +23,11 @@ type Workflow struct {
 	Network    *network.Network
 	Goal       *Goal // nil to finish soonest
 	Dictionary *Dictionary
+	// Algorithm and TimeLimit are the search that the workflow's files ask for, if any. What its caller asks for comes first.
+	Algorithm string
+	TimeLimit time.Duration
+	// Warnings tell of what the files say and the plan will not heed.
+	Warnings []string
 
 	inputs []io.Closer
 }
@@ -55,6 +61,11 @@ type Pin struct {
 
 // Free reports whether nothing is pinned.
 func (p Pin) Free() bool { return p.String() == "" }
+
+// Allows reports whether the site and the platform that are pinned, if any, are the target's.
+func (p Pin) Allows(t network.Target) bool {
+	return (p.Site == "" || p.Site == t.Site) && (p.Platform == "" || p.Platform == t.Type)
+}
 
 func (p Pin) String() string {
 	var parts []string

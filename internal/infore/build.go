@@ -1,0 +1,154 @@
+package infore
+
+import (
+	"slices"
+
+	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/network"
+	"github.com/weir/weir/internal/operator"
+	"github.com/weir/weir/internal/search"
+	"github.com/weir/weir/internal/workflow"
+)
+
+// mostCombinations bounds the options of an operator with several inputs: one for each place of its own and
+// of every input. Beyond it, each input arrives through a relay, which makes that product a sum.
+const mostCombinations = 4096
+
+// A builder makes the nodes of a graph that has no mistakes so far.
+type builder struct {
+	*graph
+	workflow *workflow.Workflow
+	names    workflow.Names
+	// nodes has the operators whose outputs are rows, and not connection settings.
+	nodes   map[*vertex]*workflow.Node
+	options float64
+}
+
+func (g *graph) build(w *workflow.Workflow) {
+	b := builder{graph: g, workflow: w, names: workflow.Names{}, nodes: map[*vertex]*workflow.Node{}}
+	for _, v := range g.order {
+		b.names[v.name.Text] = true
+	}
+	var all []*workflow.Node
+	read := map[*workflow.Node]bool{}
+	for _, v := range g.order {
+		rows := slices.DeleteFunc(slices.Clone(v.inputs), func(in connection) bool { return b.nodes[in.from] == nil })
+		if !b.reach(v, rows) {
+			return
+		}
+		settings := v.class.key == "retrieve" || v.class.key == "multiply" && len(v.inputs) > 0 && len(rows) == 0
+		n := b.add(v, rows, settings)
+		if b.options > search.MaxOptions {
+			g.errs.Addf(v.name.Pos, "with operator %q there are more than the limit of %d ways to place the connections; use fewer sites, or pin operators with placementSites", v.name.Text, search.MaxOptions)
+			return
+		}
+		if all = append(all, n); !settings {
+			b.nodes[v] = n
+		}
+		for _, in := range rows {
+			read[b.nodes[in.from]] = true
+		}
+	}
+	w.Sinks = slices.DeleteFunc(all, func(n *workflow.Node) bool { return read[n] })
+}
+
+// reach keeps the places of v that all its rows can get to, and reports whether there is any.
+func (b *builder) reach(v *vertex, rows []connection) bool {
+	for _, in := range rows {
+		reached := slices.DeleteFunc(slices.Clone(v.places), func(to network.Target) bool {
+			return !slices.ContainsFunc(in.from.places, func(from network.Target) bool {
+				_, ok := v.class.crossing(from, to)
+				return ok
+			})
+		})
+		if len(reached) == 0 {
+			b.errs.Addf(in.pos, "operator %q, on %s, is unreachable from %q, on %s; add that crossing to the migrationCosts of %q at %s",
+				v.name.Text, brief(v.places), in.from.name.Text, brief(in.from.places), v.class.key, v.class.pos)
+			return false
+		}
+		v.places = reached
+	}
+	return true
+}
+
+func (b *builder) add(v *vertex, rows []connection, settings bool) *workflow.Node {
+	own := tariff{class: v.class, places: map[[2]string]bool{}}
+	for _, t := range v.places {
+		own.places[[2]string{t.Site, t.Type}] = true
+	}
+	product, sum := 1.0, 1.0
+	for _, in := range rows {
+		product, sum = product*float64(len(in.from.places)), sum+float64(len(in.from.places))
+	}
+	relayed := len(rows) > 1 && product > sum && product*float64(len(v.places)) > mostCombinations
+	inputs := make([]workflow.Port, len(rows))
+	for i, in := range rows {
+		if inputs[i] = b.nodes[in.from].Main(); relayed {
+			name := b.names.Take(in.from.name.Text + " → " + v.name.Text)
+			inputs[i] = b.node(name, in.pos, v.pin, &spec{class: "relay"}, relay{own}, inputs[i]).Main()
+		}
+	}
+	if !relayed {
+		b.options += product * float64(len(v.places))
+		return b.node(v.name.Text, v.name.Pos, v.pin, &spec{v.class.key, settings}, own, inputs...)
+	}
+	b.options += sum * float64(len(v.places))
+	return b.node(v.name.Text, v.name.Pos, v.pin, &spec{v.class.key, settings}, behindRelays{own}, inputs...)
+}
+
+func (b *builder) node(name string, pos diag.Pos, pin workflow.Pin, s *spec, t workflow.Tariff, inputs ...workflow.Port) *workflow.Node {
+	b.workflow.Dictionary.Tariffs[name] = t
+	return &workflow.Node{Name: name, Pos: pos, Pin: pin, Spec: s, Inputs: inputs, Step: operator.NewStep(operator.Stream{})}
+}
+
+// A spec is an operator of which only the class is known.
+type spec struct {
+	class    string
+	settings bool
+}
+
+func (s *spec) Kind() operator.Kind { return operator.Kind{Name: s.class, MostInputs: operator.Many} }
+
+func (*spec) Bind([]operator.Input) (*operator.Step, error) {
+	return operator.NewStep(operator.Stream{}), nil
+}
+
+func (s *spec) String() string {
+	if s.settings {
+		return "connection settings"
+	}
+	return ""
+}
+
+// A tariff is a class's costs, on the targets that one operator may have.
+type tariff struct {
+	class  *class
+	places map[[2]string]bool // by site and platform
+}
+
+func (t tariff) RowsPerSec() float64 { return t.class.rate }
+
+func (t tariff) Offer(on network.Target) (operator.Implementation, float64, bool) {
+	if !t.places[[2]string{on.Site, on.Type}] {
+		return operator.Implementation{}, 0, false
+	}
+	site, platform := t.class.venues(on)
+	return operator.Implementation{Name: platform.implementation}, t.class.cost + site.cost + platform.cost, true
+}
+
+func (t tariff) Crossing(from, to network.Target) (float64, bool) { return t.class.crossing(from, to) }
+
+// A relay pays for one input's crossing, and nothing else.
+type relay struct{ tariff }
+
+func (r relay) Offer(on network.Target) (operator.Implementation, float64, bool) {
+	_, _, ok := r.tariff.Offer(on)
+	return operator.Implementation{Idle: true}, 0, ok
+}
+
+// behindRelays takes its inputs only from its own target, which holds the relays to that.
+type behindRelays struct{ tariff }
+
+func (behindRelays) Crossing(from, to network.Target) (float64, bool) {
+	return 0, from.Site == to.Site && from.Type == to.Type
+}
