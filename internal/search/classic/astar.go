@@ -68,6 +68,9 @@ type bestFirst struct {
 }
 
 func searchBestFirst(r *run) {
+	if !r.listDocks() {
+		return
+	}
 	o := newOutlook(r)
 	if o == nil {
 		return
@@ -142,7 +145,7 @@ func (s *bestFirst) expand(n *node) []*node {
 		v--
 	}
 	if v < 0 {
-		s.offer(t.plan, "")
+		s.offer(t.plan)
 		return nil
 	}
 	var children []*node

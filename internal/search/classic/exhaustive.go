@@ -30,7 +30,7 @@ func (e *enumeration) coverUpTo(v int) bool {
 	}
 	if v < 0 {
 		e.best.Examined++
-		e.offer(e.plan, "")
+		e.offer(e.plan)
 		return true
 	}
 	for _, option := range e.endingAt[v] {

@@ -34,7 +34,7 @@ func chain(r *run) {
 		}
 	}
 	if !slices.Contains(t.plan, -1) {
-		r.offer(t.plan, "")
+		r.offer(t.plan)
 	}
 }
 

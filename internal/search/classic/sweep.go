@@ -34,11 +34,9 @@ var (
 
 // search sweeps, and falls back on the next variant for as long as none finds a plan.
 func (v *variant) search(r *run) {
-	if !r.listDocks() || v.sweep(r, "") {
-		return
-	}
-	for v = v.fallBackTo; v != nil && !r.control.Stopped() && !v.sweep(r, v.name); {
-		v = v.fallBackTo
+	if !v.sweep(r) && v.fallBackTo != nil && !r.outOfMemory && !r.control.Stopped() {
+		r.fallBack = v.fallBackTo.name
+		v.fallBackTo.search(r)
 	}
 }
 
@@ -67,7 +65,10 @@ type shelf struct {
 }
 
 // sweep offers the plans that it finds, and reports whether any is feasible.
-func (v *variant) sweep(r *run, fallBack string) bool {
+func (v *variant) sweep(r *run) bool {
+	if !r.listDocks() {
+		return false
+	}
 	s := &sweep{
 		run: r, variant: v, tally: newTally(r.Model), vicinity: newVicinity(r.Model), apart: axes(r.Model),
 		kept: make([][]*piece, len(r.Operators)), room: r.control.MemoryBytes / candidateBytes, shelf: map[shelf]int{},
@@ -89,7 +90,7 @@ func (v *variant) sweep(r *run, fallBack string) bool {
 		s.tally.undo(mark{})
 		// If the sweep was halted among the sinks, a piece may leave some out.
 		if s.tally.load(p) && !slices.Contains(s.tally.plan, -1) {
-			found = r.offer(s.tally.plan, fallBack) || found
+			found = r.offer(s.tally.plan) || found
 		}
 		if s.halted() {
 			break
@@ -98,7 +99,10 @@ func (v *variant) sweep(r *run, fallBack string) bool {
 	return found
 }
 
-func (s *sweep) halted() bool { return s.room < 0 || s.control.Stopped() }
+func (s *sweep) halted() bool {
+	s.outOfMemory = s.outOfMemory || s.room < 0
+	return s.outOfMemory || s.control.Stopped()
+}
 
 // build finds the pieces to keep for an operator.
 func (s *sweep) build(op int) {
