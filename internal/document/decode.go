@@ -45,14 +45,19 @@ func (d *decoder) expect(n *Node, f Field, shape Shape) bool {
 }
 
 func (d *decoder) structs(n *Node, outer Field, values ...reflect.Value) {
-	if !d.expect(n, outer, Mapping) || !d.versionKnown(n, values[0]) {
-		return
-	}
 	var known []string
 	for _, v := range values {
 		for _, f := range Fields(v.Type()) {
 			known = append(known, f.Key)
 		}
+	}
+	if n.Shape == Scalar {
+		d.errs.Addf(n.Pos, "%s must hold %v, not %v; write {KEY: VALUE}, and%s", outer.Key, Mapping, Scalar,
+			strings.TrimPrefix(diag.Suggest("", slices.DeleteFunc(known, hidden)), ";"))
+		return
+	}
+	if !d.expect(n, outer, Mapping) || !d.versionKnown(n, values[0]) {
+		return
 	}
 	n = d.correctKeys(n, known)
 	for _, v := range values {
@@ -175,7 +180,8 @@ func (d *decoder) entries(n *Node, f Field, v reflect.Value) {
 }
 
 func (d *decoder) scalar(n *Node, f Field, v reflect.Value) {
-	if !d.expect(n, f, Scalar) || !d.errs.Add(f.set(v, n.Text, n.Pos)) {
+	text, pos := n.textFor(v.Addr().Interface())
+	if !d.expect(n, f, Scalar) || !d.errs.Add(f.set(v, text, pos)) {
 		return
 	}
 	switch {

@@ -44,6 +44,8 @@ type Node struct {
 	Text  string   // Scalar
 	Items []*Node  // a list's items, or a mapping's values
 	Keys  []*Node  // a mapping's keys
+
+	written string // of a scalar on several lines: see [multiline]
 }
 
 // Get returns the value of a mapping's key, or nil.

@@ -31,12 +31,16 @@ func Parse(name string, data []byte) (*Node, error) {
 	}
 	t := tree{file: name, lines: strings.Split(text, "\n"), anchors: map[string]anchor{}}
 	tokens := lexer.Tokenize(text)
-	if err := t.checkDepth(tokens); err != nil {
-		return nil, err
+	if t.holdCommas(tokens) {
+		tokens = lexer.Tokenize(strings.Join(t.lines, "\n"))
+	}
+	if t.errs.Add(t.checkDepth(tokens)) || t.errs.Add(t.checkTags(tokens)) {
+		return nil, t.errs.Err()
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if err != nil {
-		return nil, t.explain(err)
+		t.errs.Add(t.explain(err))
+		return nil, t.errs.Err()
 	}
 	var root *Node
 	for _, doc := range file.Docs {
@@ -68,7 +72,7 @@ func plainText(data []byte) string {
 	if json.Valid(data) {
 		data = bytes.ReplaceAll(data, []byte("\t"), []byte(" ")) // JSON allows tabs where YAML does not
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	return plainSpaces(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
 }
 
 // A tree turns the YAML library's syntax tree into nodes.
@@ -117,11 +121,11 @@ func (t *tree) explain(err error) error {
 	if !errors.As(err, &fault) {
 		return diag.Errorf(diag.Pos{File: t.file}, "not valid YAML or JSON: %v", err)
 	}
-	pos, hint := t.pos(fault.GetToken()), `check the indentation and brackets, and quote text that has ": " or begins with a symbol`
-	if pos.Line >= 1 && pos.Line <= len(t.lines) && strings.HasPrefix(strings.TrimLeft(t.lines[pos.Line-1], " "), "\t") {
-		hint = "indent with spaces, not tabs"
+	pos, line := t.pos(fault.GetToken()), ""
+	if pos.Line >= 1 && pos.Line <= len(t.lines) {
+		line = t.lines[pos.Line-1]
 	}
-	return diag.Errorf(pos, "not valid YAML or JSON: %s; %s", fault.GetMessage(), hint)
+	return diag.Errorf(pos, "not valid YAML or JSON: %s; %s", fault.GetMessage(), syntaxHint(line))
 }
 
 func (t *tree) convert(from ast.Node, depth int) *Node {
@@ -153,11 +157,15 @@ func (t *tree) convert(from ast.Node, depth int) *Node {
 			first := t.lines[n.Pos.Line]
 			n.Pos.Line, n.Pos.Column = n.Pos.Line+1, 1+len(first)-len(strings.TrimLeft(first, " "))
 		}
+		n.written = t.asWritten(n)
 	default:
 		tk := from.GetToken()
-		n.Shape, n.Text = Scalar, tk.Value
+		n.Shape, n.Text = Scalar, strings.ReplaceAll(tk.Value, string(heldComma), ",")
 		if tk.Type == token.SingleQuoteType || tk.Type == token.DoubleQuoteType {
 			n.Pos.Column++
+		}
+		if strings.Contains(strings.TrimSpace(tk.Origin), "\n") {
+			n.written = t.asWritten(n)
 		}
 	}
 	return n

@@ -29,6 +29,15 @@ func (o *Order) ParseScalar(text string, at diag.Pos) (err error) {
 	return err
 }
 
+// SpansLines asks a file for the text with its line breaks.
+func (*Expr) SpansLines() {}
+
+// SpansLines asks a file for the text with its line breaks.
+func (*Item) SpansLines() {}
+
+// SpansLines asks a file for the text with its line breaks.
+func (*Order) SpansLines() {}
+
 // whole makes a rule reach the end of the text. Follows says what could have come next.
 func whole[T any](rule func(*parser) T, follows string) func(*parser) T {
 	return func(p *parser) T {
