@@ -47,6 +47,7 @@ func TestOrdinaryFilesReadLikeACleanOne(t *testing.T) {
 		"spaces":              " id , city , price , day \n 1 , \"Zürich\" , 1234.5 , 2024-01-31\n2,  Oslo , ,2024-02-01 \n",
 		"blank rows":          "\n\n" + strings.ReplaceAll(clean, "\n", "\n\n,,,\n , \n"),
 		"title":               "Prices, by city\nExported 2024-03-01\n\n" + clean,
+		"title of 4 fields":   "Prices by city, day, and id, 2024\n" + clean,
 		"padded title":        "Prices,,,\nExported:,2024-03-01,,\n,,,\n" + clean,
 		"comments":            "# one, two, three, four\n# five\n" + clean,
 		"repeated header":     strings.Replace(clean, "\n2", "\n\ufeff"+header+"\n2", 1),
@@ -80,6 +81,8 @@ func TestLayouts(t *testing.T) {
 		{"k,v\n\na,NA\nb,1\n", "k string, v integer", "\"a\" null\n\"b\" 1\n"},
 		{"ids,x\n\"1,2\",0.5\n", "ids string, x float", "\"1,2\" 0.5\n"},
 		{"# x,y\n1,2\n", "# x integer, y integer", "1 2\n"},
+		{"Sales by day, March\nday,n\nMon,1\n", "day string, n integer", "\"Mon\" 1\n"},
+		{"first name, age\nAnn,NA\nBo,3\n", "first name string, age integer", "\"Ann\" null\n\"Bo\" 3\n"},
 		{"a,b\n", "a null, b null", ""},
 	} {
 		schema, rows := load(t, file.Input{Path: write(t, "in.csv", c.content)})

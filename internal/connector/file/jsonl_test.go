@@ -29,6 +29,19 @@ func TestMixedJSONValuesStayText(t *testing.T) {
 	expect(t, show(rows), `"[1]" "{}" "42"`+"\n"+`"x" null "43"`+"\n")
 }
 
+func TestJSONAsPythonWritesIt(t *testing.T) {
+	schema, rows := load(t, file.Input{Path: write(t, "in.jsonl", `{"s": "a", "x": 1.5}
+{"s": "Zo\u00eb", "x": NaN}
+{"s": "\"Infinity\"", "x": -Infinity}
+{"s": "NaN", "x": Infinity}`)})
+	expect(t, schema.String(), "s string, x float")
+	expect(t, show(rows), `"a" 1.5
+"Zoë" "NaN"
+"\"Infinity\"" "-Infinity"
+"NaN" "Infinity"
+`)
+}
+
 func TestJSONMistakes(t *testing.T) {
 	const good = `{"a":1}` + "\n" + `{"a":2}` + "\n"
 	for content, want := range map[string]string{

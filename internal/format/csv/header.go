@@ -3,6 +3,7 @@ package csv
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/weir/weir/internal/batch"
 )
@@ -71,10 +72,20 @@ func isTitle(l line, below []line, width, fullest int) bool {
 		return l.filled < fullest || l.filled > width || width == 1
 	case l.cells[0] == "":
 		return false // a table's index has no name
-	case l.filled == 1 && (fullest > 2 || fullest == 2 && len(below) > 0 && !below[0].hasValues()):
+	case l.filled == 1 && (fullest > 2 || fullest == 2 && len(below) > 0 && !below[0].hasValues()), isProse(l, below):
 		return true
 	}
 	return 2*l.filled <= fullest && headerFollows(below, l.filled) || (l.filled == 1 || l.hasValues()) && headerFollowsBlank(l, below)
+}
+
+// isProse reports whether l is a title such as "Sales by day, March", whose commas give it the table's
+// width by chance. It has words and spaces where the next line, which names the data, has bare commas.
+func isProse(l line, below []line) bool {
+	if !l.spaced || !namesData(below) || below[0].spaced {
+		return false
+	}
+	wordy := slices.ContainsFunc(l.cells, func(c string) bool { return strings.Contains(c, " ") }) || l.hasValues()
+	return wordy && len(below[0].cells) == len(l.cells) && !slices.ContainsFunc(below[0].cells, func(c string) bool { return classOf(c) != batch.String })
 }
 
 // namesData reports whether the first line is all text and the second has values.

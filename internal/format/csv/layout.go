@@ -33,6 +33,7 @@ type line struct {
 	start, end int
 	broken     bool
 	afterBlank bool
+	spaced     bool // its delimiter is a comma, with a space after it as in prose
 }
 
 // detectLayout examines head, which may end within a row unless whole.
@@ -163,6 +164,7 @@ func readLines(head []byte, whole bool, start int, delimiter byte) (lines []line
 			continue
 		}
 		l := line{start: start + x.offset(row), end: start + x.offset(row+1), broken: x.isBroken(row), afterBlank: afterBlank}
+		l.spaced = delimiter == ',' && bytes.Contains(data[x.offset(row):min(x.offset(row+1), len(data))], []byte(", "))
 		l.cells = make([]string, min(x.width(row), format.MaxColumns+1))
 		for column := range l.cells {
 			if l.cells[column] = x.name(row, column); l.cells[column] != "" {

@@ -92,8 +92,12 @@ func parseRecord(parser *fastjson.Parser, record []byte) (*fastjson.Value, error
 		return nil, fmt.Errorf("the row nests deeper than the limit of %d levels", batch.MaxDepth)
 	}
 	value, err := parser.ParseBytes(record)
-	if err == nil && bytes.IndexByte(record, '\\') >= 0 {
-		err = fastjson.ValidateBytes(record) // the parser alone lets bad escapes through
+	if err != nil && bytes.Contains(record, []byte("Infinity")) { // Python writes NaN and Infinity bare
+		value, err = parser.ParseBytes(replaceBare(record, "Infinity", "inf"))
+	}
+	// The parser alone lets bad escapes through.
+	if err == nil && bytes.IndexByte(record, '\\') >= 0 && fastjson.ValidateBytes(record) != nil {
+		err = fastjson.ValidateBytes(replaceBare(replaceBare(record, "Infinity", "0"), "NaN", "0"))
 	}
 	switch {
 	case err != nil:
@@ -102,6 +106,20 @@ func parseRecord(parser *fastjson.Parser, record []byte) (*fastjson.Value, error
 		return nil, fmt.Errorf(`the row %s is not a JSON object, such as {"name": "value"}`, cell.Quote(record))
 	}
 	return value, nil
+}
+
+// replaceBare returns a copy of record with a word replaced wherever it is outside strings.
+func replaceBare(record []byte, word, with string) (replaced []byte) {
+	for len(record) > 0 {
+		open := bytes.IndexByte(record, '"')
+		if open < 0 {
+			open = len(record)
+		}
+		end := min(stringEnd(record, open)+1, len(record))
+		replaced = append(replaced, bytes.ReplaceAll(record[:open], []byte(word), []byte(with))...)
+		replaced, record = append(replaced, record[open:end]...), record[end:]
+	}
+	return replaced
 }
 
 func nestsTooDeeply(record []byte) bool {
