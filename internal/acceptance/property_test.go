@@ -84,7 +84,7 @@ func (tr trial) run(t *testing.T, dir, text string) (map[string][]string, *plan.
 	w := tr.load(t, dir, text)
 	var changes []rewrite.Change
 	if tr.rewritten {
-		w, changes = rewriteFully(t, w)
+		w, changes = tr.rewriteFully(t, w)
 	}
 	space, err := estimate.Options(w, nil)
 	must(t, err)
@@ -125,15 +125,16 @@ func (tr trial) load(t *testing.T, dir, text string) *workflow.Workflow {
 	return w
 }
 
-func rewriteFully(t *testing.T, w *workflow.Workflow) (*workflow.Workflow, []rewrite.Change) {
+// rewriteFully orders conditions by random shares. Sampled ones would put a condition that fails last anyway, guard or no guard.
+func (tr trial) rewriteFully(t *testing.T, w *workflow.Workflow) (*workflow.Workflow, []rewrite.Change) {
 	t.Helper()
 	rewritten, changes, err := rewrite.Apply(w)
 	if err != nil {
 		t.Fatalf("%v\nin\n%s", err, w)
 	}
-	statistics, err := sample.Workflow(rewritten)
+	_, err = sample.Workflow(rewritten) // it must cope with any workflow
 	must(t, err)
-	rewritten, ordered, err := rewrite.OrderConditions(rewritten, statistics.Passing)
+	rewritten, ordered, err := rewrite.OrderConditions(rewritten, func(string, int) (float64, bool) { return tr.random.Float64(), true })
 	must(t, err)
 	return rewritten, append(changes, ordered...)
 }

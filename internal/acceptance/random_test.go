@@ -79,7 +79,7 @@ func newRandomWorkflow(seed uint64) string {
 	}
 	for range 2 + w.r.IntN(7) {
 		steps := []func(*randomStream) randomStream{
-			w.filter, w.filter, w.filter, w.project, w.union, w.union, w.aggregate, w.aggregate, w.byLabel,
+			w.filter, w.filter, w.filter, w.project, w.union, w.union, w.widen, w.guarded, w.aggregate, w.aggregate, w.byLabel,
 			w.join, w.join, w.lookup, w.topK, w.dedupe, w.over, w.rank, w.sortOrLimit,
 		}
 		in := w.input()
@@ -139,6 +139,12 @@ func (w *randomWorkflow) filter(in *randomStream) randomStream {
 	return randomStream{name: w.add("filter", in.name, `where: "%s"`, w.condition()), inFileOrder: in.inFileOrder, weight: in.weight}
 }
 
+// guarded filters by a division that could move ahead of a map, behind a guard that cannot.
+func (w *randomWorkflow) guarded(in *randomStream) randomStream {
+	computed := w.shaped(in.name, in.weight, "t", "abs(v)", "s", "v", "x")
+	return randomStream{name: w.add("filter", computed.name, "where: k > 0 AND 100 / v < 40"), inFileOrder: in.inFileOrder, weight: in.weight}
+}
+
 func (w *randomWorkflow) project(in *randomStream) randomStream {
 	out := w.shaped(in.name, in.weight, "t", pick(w.r, "k", "v % 7", "coalesce(k, 0)"), pick(w.r, "s", "upper(s)"), pick(w.r, "v", "k"), pick(w.r, "x", "x + 0.5"))
 	out.inFileOrder = in.inFileOrder
@@ -148,6 +154,12 @@ func (w *randomWorkflow) project(in *randomStream) randomStream {
 func (w *randomWorkflow) union(in *randomStream) randomStream {
 	other := w.other()
 	return randomStream{name: w.add("union", in.name+", "+other.name, ""), weight: in.weight + other.weight}
+}
+
+// widen filters a union in which c.csv's integers may become floats, by a condition that tells the two apart.
+func (w *randomWorkflow) widen(in *randomStream) randomStream {
+	both := w.add("union", in.name+", "+w.add("source", "", "from: c.csv, time: t%s", lateMark), "")
+	return randomStream{name: w.add("filter", both, "where: x / 16 > 1"), weight: in.weight + 1}
 }
 
 func (w *randomWorkflow) aggregate(in *randomStream) randomStream {
