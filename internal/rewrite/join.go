@@ -43,10 +43,12 @@ func filterIntoJoin(p *pass, n *workflow.Node) *workflow.Node {
 	if j.KeepsUnmatched() {
 		inputs[join.Left] = p.add(n.Name+".early", n, filterOf(moved), inputs[join.Left])
 	} else {
-		changed.On = syntax.Conjoin(append(syntax.Conjuncts(j.On), moved...))
+		changed.On = syntax.Conjoin(slices.Concat(slices.DeleteFunc(syntax.Conjuncts(j.On), isTrue), moved))
 	}
 	return p.finishFilter(n, kept, before, p.with(before, &changed, inputs...))
 }
+
+func isTrue(e *syntax.Expr) bool { return e.Op == syntax.Bool && e.Text == "true" }
 
 // matchesBy reports whether c compares the two rows using only + and -. Such a condition is what
 // makes a join affordable, and can fail only by overflow, so it moves though it can fail.
