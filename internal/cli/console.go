@@ -3,8 +3,10 @@ package cli
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"sync"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 
@@ -20,22 +22,62 @@ type console struct {
 
 	mu               sync.Mutex
 	showing, midLine bool
+	piping           int // writes that the pipe's reader has yet to take
 }
 
 func newConsole(stdin io.Reader, stdout, stderr io.Writer) *console {
 	return &console{stdin: stdin, stdout: stdout, stderr: stderr}
 }
 
-func isTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+func isPipe(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := f.Stat()
+	return err == nil && info.Mode()&fs.ModeNamedPipe != 0
+}
+
+// fit cuts a line to w's width, if it has one. A line that wrapped could not be erased.
+func fit(line string, w io.Writer) string {
+	if f, ok := w.(*os.File); ok {
+		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 && utf8.RuneCountInString(line) >= width {
+			return string([]rune(line)[:width-1])
+		}
+	}
+	return line
 }
 
 func (c *console) streams() endpoint.Streams {
 	if isTerminal(c.stdout) {
 		return endpoint.Streams{Stdin: c.stdin, Stdout: c, Terminal: true}
 	}
+	if isTerminal(c.stderr) && isPipe(c.stdout) {
+		return endpoint.Streams{Stdin: c.stdin, Stdout: piped{c}}
+	}
 	return endpoint.Streams{Stdin: c.stdin, Stdout: c.stdout}
+}
+
+// piped is standard output when a program such as head or less reads it, and may write to the same terminal.
+type piped struct{ *console }
+
+// Write removes the progress line, and keeps it away for as long as the reader makes it wait.
+func (c piped) Write(p []byte) (int, error) {
+	c.countPiping(1)
+	defer c.countPiping(-1)
+	return c.stdout.Write(p)
+}
+
+func (c *console) countPiping(change int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.erase()
+	c.piping += change
 }
 
 // Write writes to standard output, in place of the progress line.
@@ -52,9 +94,9 @@ func (c *console) Write(p []byte) (int, error) {
 func (c *console) progress(line string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.erase(); line != "" && !c.midLine {
+	if c.erase(); line != "" && !c.midLine && c.piping == 0 {
 		c.showing = true
-		fmt.Fprint(c.stderr, line)
+		fmt.Fprint(c.stderr, fit(line, c.stderr))
 	}
 }
 

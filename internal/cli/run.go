@@ -3,14 +3,17 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/weir/weir/internal/draw"
+	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/pilot"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/platform/embedded"
+	"github.com/weir/weir/internal/workflow"
 )
 
 func runCommand(c *console) *cobra.Command {
@@ -38,6 +41,14 @@ func newRunning(cmd *cobra.Command, c *console) *running {
 	return r
 }
 
+// awaitsTyping reports whether the plan reads the keyboard, where a progress line would erase what is being typed.
+func (r *running) awaitsTyping(p *plan.Plan) bool {
+	return isTerminal(r.stdin) && slices.ContainsFunc(p.Workflow.Nodes(), func(n *workflow.Node) bool {
+		source, ok := n.Spec.(*endpoint.Source)
+		return ok && source.From.IsStandard()
+	})
+}
+
 // run runs a plan. With verbose, it prints the plan before and the measurements after.
 func (r *running) run(ctx context.Context, p *plan.Plan, verbose bool) error {
 	if verbose {
@@ -48,7 +59,7 @@ func (r *running) run(ctx context.Context, p *plan.Plan, verbose bool) error {
 	}
 	r.warn(p.Warnings...)
 	var ticks <-chan time.Time
-	if isTerminal(r.stderr) {
+	if isTerminal(r.stderr) && !r.awaitsTyping(p) {
 		ticks = time.Tick(200 * time.Millisecond)
 	}
 	o, err := pilot.Run(ctx, p, r.platform, ticks, func(o plan.Observation) { r.progress(draw.Progress(o)) })
