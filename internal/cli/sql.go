@@ -35,6 +35,7 @@ func sqlCommand(c *console) *cobra.Command {
 	r := newRunning(cmd, c)
 	stats := cmd.Flags().Bool("stats", false, "Also print the plan, and predicted beside measured.")
 	explain := cmd.Flags().Bool("explain", false, "Print the plan instead of running it.")
+	cmd.SetFlagErrorFunc(explainComment)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		err := runQuery(cmd.Context(), args[0], options, func(p *plan.Plan) error {
 			if *explain {
@@ -45,6 +46,15 @@ func sqlCommand(c *console) *cobra.Command {
 		return pointAt(c, args[0], err)
 	}
 	return cmd
+}
+
+// explainComment rewords the error for a query that begins with a comment, which looks like a flag.
+func explainComment(_ *cobra.Command, err error) error {
+	text := err.Error()
+	if strings.Contains(text, "\n") && (strings.HasPrefix(text, "unknown flag: --") || strings.HasPrefix(text, "bad flag syntax: --")) {
+		return errors.New("a query that begins with a comment looks like a flag; put the flags first, then --, then the query")
+	}
+	return err
 }
 
 func sqlFlags(cmd *cobra.Command, o *sql.Options) {

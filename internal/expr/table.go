@@ -170,13 +170,23 @@ func (f *function) hintForString(types []batch.Type) string {
 	return ""
 }
 
+// elsewhere says what to write for functions that other dialects have, and whose names may be close to unrelated ones.
+var elsewhere = map[string]string{
+	"ifnull": "use coalesce", "nvl": "use coalesce", "if": "use CASE WHEN … THEN … ELSE … END", "iif": "use CASE WHEN … THEN … ELSE … END",
+	"strftime": "use to_char", "date_format": "use to_char", "len": "use length", "instr": "use strpos",
+	"date_diff": "subtract the times, and take epoch of that for seconds", "datediff": "subtract the times, and take epoch of that for seconds",
+	"date_add": "add an INTERVAL", "dateadd": "add an INTERVAL", "now": "a result never depends on the clock, so write the time itself",
+}
+
 func unknownFunction(call *syntax.Expr) error {
 	var names []string
 	for _, doc := range Reference() {
 		names = append(append(names, doc.Name), doc.Synonyms...)
 	}
 	hint := "; docs/functions.md lists them all"
-	if _, near := diag.Closest(call.Text, names); near {
+	if instead := elsewhere[call.Text]; instead != "" {
+		hint = "; " + instead
+	} else if _, near := diag.Closest(call.Text, names); near {
 		hint = diag.Suggest(call.Text, names)
 	}
 	return diag.Errorf(call.Pos, "no function %q%s", call.Text, hint)

@@ -79,8 +79,9 @@ type compiler struct {
 	surveying bool
 
 	sources map[string]*workflow.Node
-	timed   bool           // whether any source has an event time
 	uses    map[string]int // of each name for an operator
+
+	timed, watermarked bool // whether any source has an event time, and one by which rows can be late
 
 	work, operators int
 }
@@ -100,8 +101,14 @@ func (c *compiler) deliver(statement *syntax.Statement) {
 	if c.mistakes.any() {
 		return
 	}
-	if c.options.Source.Lateness != nil && !c.timed {
+	switch source := c.options.Source; {
+	case c.watermarked:
+	case source.Lateness != nil:
 		c.mistake(statement.Pos, "lateness is set, but the query goes by no file's time; leave it out, or use a window such as %s", c.exampleWindow())
+	case source.Late.Text != "" && c.timed:
+		c.mistake(statement.Pos, "--late is set, but no row of a finite input is late without a lateness; leave it out, or add --lateness")
+	case source.Late.Text != "":
+		c.mistake(statement.Pos, "--late is set, but the query goes by no file's time, so no row is late; leave it out, or use --lateness and a window such as %s", c.exampleWindow())
 	}
 	sink := c.options.Sink
 	c.add("result", statement.Pos, &sink, result)

@@ -104,6 +104,7 @@ func (c *compiler) sourceOf(from reading) *endpoint.Source {
 		return &source
 	}
 	c.timed, source.Time = true, &syntax.Item{Expr: time.value}
+	c.watermarked = c.watermarked || source.Lateness != nil || source.Input.Endless
 	if !isColumn(time.value) {
 		source.Time.Alias = source.Input.Schema.Unused(time.name)
 	}

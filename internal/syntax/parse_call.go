@@ -76,7 +76,7 @@ func (p *parser) plainCall(pos diag.Pos, function string) *Expr {
 func (p *parser) refuseCallOption() {
 	switch {
 	case p.at("within", "group"):
-		p.unsupported("WITHIN GROUP", "pass the column as the function's first argument")
+		p.unsupported("WITHIN GROUP", "for the middle value, use median(x)")
 	case p.at("ignore", "nulls"):
 		p.unsupported("IGNORE NULLS", "remove those rows first with WHERE … IS NOT NULL")
 	}

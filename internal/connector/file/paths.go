@@ -67,6 +67,19 @@ func expandGlob(pattern string, show func(string) string) (paths []string, sizes
 	return paths, sizes, nil
 }
 
+// Reads reports whether target is a regular file among those that path names, under any name.
+func Reads(path, target string) bool {
+	wanted, err := os.Stat(target)
+	if err != nil || !wanted.Mode().IsRegular() {
+		return false
+	}
+	paths, _, _ := expand(path, nil) // a path that cannot be expanded names none
+	return slices.ContainsFunc(paths, func(one string) bool {
+		info, err := os.Stat(one)
+		return err == nil && os.SameFile(info, wanted)
+	})
+}
+
 func isHidden(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
 
 // suggestFile offers names from the folder of a missing file. It offers none for a
@@ -74,6 +87,9 @@ func isHidden(path string) bool { return strings.HasPrefix(filepath.Base(path), 
 func suggestFile(path string, show func(string) string) string {
 	if filepath.Base(shown(show, path)) != filepath.Base(path) {
 		return ""
+	}
+	if slices.Contains(strings.Split(filepath.ToSlash(shown(show, path)), "/"), "~") {
+		return "; for the home folder write ${HOME}, not ~"
 	}
 	entries, err := os.ReadDir(filepath.Dir(path))
 	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(filepath.Dir(path), "*?[") {

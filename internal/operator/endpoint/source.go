@@ -2,6 +2,7 @@
 package endpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -154,7 +155,7 @@ func (s *Source) Bind([]operator.Input) (*operator.Step, error) {
 	main, _ := whole.Keep(s.Keep)
 	explicit := *s
 	if explicit.reading = r; err == nil {
-		err = r.prepare(s, main.Schema)
+		err = errors.Join(r.prepare(s, main.Schema), s.checkAside("late", s.Late), s.checkAside("rejected", s.Rejects))
 	}
 	serial := s.Input.Rows != nil && (s.Input.Endless || !s.Input.Rows.Splittable())
 	return &operator.Step{
@@ -167,12 +168,23 @@ func (s *Source) Bind([]operator.Input) (*operator.Step, error) {
 	}, err
 }
 
+// checkAside refuses to set rows aside in a file that the source reads, whose other rows would be lost.
+func (s *Source) checkAside(what string, to document.Location) error {
+	if to.Text == "" || to.IsStandard() || !file.Reads(s.From.Reveal(), to.Reveal()) {
+		return nil
+	}
+	return diag.Errorf(cmp.Or(to.Pos, s.From.Pos), "the %s rows would replace %q, which is an input; give them another file", what, to)
+}
+
 // bindTime gives the stream its event time, which may be a new column.
 func (s *Source) bindTime(stream *operator.Stream) (*Reading, error) {
 	r := &Reading{}
 	if s.Time == nil {
 		if s.Lateness != nil {
 			return r, diag.Errorf(s.At.Of("lateness"), "lateness needs an event time; name its column with time:")
+		}
+		if s.Late.Text != "" {
+			return r, diag.Errorf(s.Late.Pos, "no row is late without an event time; name its column with time:")
 		}
 		return r, nil
 	}

@@ -1,0 +1,19 @@
+package cli_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/weir/weir/internal/cli"
+)
+
+func TestAQueryThatBeginsWithAComment(t *testing.T) {
+	const query = "-- the answer\nSELECT 42 AS n"
+	var out, errs strings.Builder
+	if code := cli.Run(t.Context(), []string{"sql", query}, nil, &out, &errs); code != 2 || !strings.Contains(errs.String(), "then --, then the query") {
+		t.Errorf("exit %d: %s", code, &errs)
+	}
+	if code := cli.Run(t.Context(), []string{"sql", "--", query}, nil, &out, &errs); code != 0 || out.String() != "n\n42\n" {
+		t.Errorf("exit %d: %s%s", code, &out, &errs)
+	}
+}
