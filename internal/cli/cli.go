@@ -95,3 +95,13 @@ func one(what string) cobra.PositionalArgs {
 		return nil
 	}
 }
+
+// some accepts one argument or more.
+func some(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return fmt.Errorf("%s takes %s, or several, and got none", cmd.Name(), what)
+		}
+		return nil
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/optimizer"
+	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/search"
 	"github.com/weir/weir/internal/unit"
 )
@@ -51,6 +53,7 @@ func pairsFlag(cmd *cobra.Command, name, usage string, set func(name, value stri
 	}}, name, usage)
 }
 
+// searchFlags leaves a value zero unless its flag is given.
 func searchFlags(cmd *cobra.Command, algorithm *string, timeLimit *time.Duration) {
 	known := search.Algorithms()
 	cmd.Flags().Var(&parsed{typeName: "name", shown: known[0], parse: func(text string) error {
@@ -59,8 +62,7 @@ func searchFlags(cmd *cobra.Command, algorithm *string, timeLimit *time.Duration
 		}
 		return nil
 	}}, "algorithm", "The search: "+strings.Join(known, ", ")+".")
-	*timeLimit = optimizer.DefaultTimeLimit
-	cmd.Flags().Var(&parsed{typeName: "duration", shown: timeLimit.String(), parse: func(text string) error {
+	cmd.Flags().Var(&parsed{typeName: "duration", shown: optimizer.DefaultTimeLimit.String(), parse: func(text string) error {
 		err := (*unit.Duration)(timeLimit).ParseScalar(text, diag.Pos{})
 		if err == nil && *timeLimit <= 0 {
 			return errors.New("it must be more than 0")
@@ -70,6 +72,14 @@ func searchFlags(cmd *cobra.Command, algorithm *string, timeLimit *time.Duration
 }
 
 func memoryFlag(cmd *cobra.Command, bytes *int64) {
+	sizeFlag(cmd, bytes, "The most state that operators may hold, such as 2GiB. By default, a third of this machine's memory.")
+}
+
+func searchMemoryFlag(cmd *cobra.Command, bytes *int64) {
+	sizeFlag(cmd, bytes, fmt.Sprintf("The most that the search may hold besides the problem. By default, %dMiB.", search.DefaultMemoryBytes>>20))
+}
+
+func sizeFlag(cmd *cobra.Command, bytes *int64, usage string) {
 	cmd.Flags().Var(&parsed{typeName: "size", parse: func(text string) error {
 		var size unit.Size
 		err := size.ParseScalar(text, diag.Pos{})
@@ -77,5 +87,58 @@ func memoryFlag(cmd *cobra.Command, bytes *int64) {
 			return errors.New("it must be more than 0")
 		}
 		return err
-	}}, "memory", "The most state that operators may hold, such as 2GiB. By default, a third of this machine's memory.")
+	}}, "memory", usage)
+}
+
+// paretoFlag adds --pareto, which may list objectives as goals or as problems name them.
+func paretoFlag(cmd *cobra.Command, asked *bool, over *[]search.Objective) {
+	const weighted = "weighted"
+	cmd.Flags().Var(&parsed{typeName: "objectives", parse: func(text string) (err error) {
+		if *asked, *over = true, nil; text != weighted {
+			*over, err = parseObjectives(text)
+		}
+		return err
+	}}, "pareto", "List the plans that no other beats on every objective: the weighted ones, or some as in --pareto=money,latency.")
+	cmd.Flags().Lookup("pareto").NoOptDefVal = weighted
+}
+
+func parseObjectives(text string) (list []search.Objective, err error) {
+	all, names := search.Objectives(), []string{"throughput"}
+	for _, objective := range all {
+		names = append(names, plan.Name(objective))
+	}
+	for name := range strings.SplitSeq(text, ",") {
+		name = strings.TrimSpace(name)
+		i := slices.IndexFunc(all, func(o search.Objective) bool {
+			return name == string(o) || name == plan.Name(o) || name == names[0] && o == search.Utilization
+		})
+		if i < 0 {
+			return nil, fmt.Errorf("no objective %q%s", name, diag.Suggest(name, names))
+		}
+		list = append(list, all[i])
+	}
+	return list, nil
+}
+
+// strayObjectives catches the list of --pareto when a space has made it an argument.
+func strayObjectives(cmd *cobra.Command, args []string) error {
+	for _, arg := range args {
+		if _, err := parseObjectives(arg); err == nil && len(args) > 1 && cmd.Flags().Changed("pareto") {
+			return fmt.Errorf("join the objectives to their flag: --pareto=%s", arg)
+		}
+	}
+	return nil
+}
+
+// defaultMovePrice lets an operator move when that gains a hundredth of the goal.
+const defaultMovePrice = 0.01
+
+func movePriceFlag(cmd *cobra.Command, price *float64) {
+	*price = defaultMovePrice
+	cmd.Flags().Var(&parsed{typeName: "number", shown: fmt.Sprint(*price), parse: func(text string) (err error) {
+		if *price, err = strconv.ParseFloat(text, 64); err != nil || !(*price >= 0 && *price <= search.MaxNumber) {
+			return errors.New("it must be a plain number, 0 or more; 0.05 is 5% of the least that an objective can be")
+		}
+		return nil
+	}}, "move-price", "What each operator that leaves its place in --current adds to the cost, in which an objective at its best counts as its weight.")
 }

@@ -18,12 +18,13 @@ import (
 
 // planning holds the flags that weir plan and weir run share.
 type planning struct {
+	*console
 	load   workflow.Options
 	config optimizer.Config
 }
 
 func newPlanning(cmd *cobra.Command, c *console) *planning {
-	p := &planning{load: workflow.Options{Streams: c.streams(), From: map[string]string{}}}
+	p := &planning{console: c, load: workflow.Options{Streams: c.streams(), From: map[string]string{}}}
 	cmd.Flags().StringVar(&p.load.Network, "network", "", "A network `file` to use instead of the workflow's.")
 	cmd.Flags().StringVar(&p.load.Goal, "goal", "", "A goal `file` to use instead of the workflow's.")
 	cmd.Flags().StringVar(&p.load.Dictionary, "dictionary", "", "A dictionary `file` to use instead of the workflow's.")
@@ -35,11 +36,24 @@ func newPlanning(cmd *cobra.Command, c *console) *planning {
 
 // with plans the workflow at path, and uses the plan while its sources are open.
 func (p *planning) with(ctx context.Context, path string, use func(*plan.Plan) error) error {
-	w, err := loadWorkflow(ctx, path, p.load)
+	return p.withAll(ctx, []string{path}, use)
+}
+
+// withAll is with for workflows that are planned together.
+func (p *planning) withAll(ctx context.Context, paths []string, use func(*plan.Plan) error) error {
+	w, members, err := loadTogether(ctx, paths, p.load)
 	if err != nil {
 		return err
 	}
-	return withPlan(ctx, w, p.config, use)
+	config, watcher := p.config, p.watch()
+	defer watcher.stop()
+	if config.Members = members; watcher != nil {
+		config.Progress = watcher.tell
+	}
+	return withPlan(ctx, w, config, func(best *plan.Plan) error {
+		watcher.stop()
+		return use(best)
+	})
 }
 
 func withPlan(ctx context.Context, w *workflow.Workflow, config optimizer.Config, use func(*plan.Plan) error) error {
@@ -52,37 +66,83 @@ func withPlan(ctx context.Context, w *workflow.Workflow, config optimizer.Config
 
 func planCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "plan WORKFLOW", Short: "Print a workflow's best plan, and why", Args: one("a workflow file"),
-		Example: "  weir plan examples/ships/workflow.yaml\n  weir plan examples/ships/workflow.yaml --mermaid",
+		Use: "plan WORKFLOW...", Short: "Print the best plan for a workflow, or for several together, and why",
+		Args: cobra.MatchAll(strayObjectives, some("a workflow file")),
+		Example: `  weir plan examples/ships/workflow.yaml
+  weir plan examples/ships/workflow.yaml --pareto=money,latency
+  weir plan examples/ships/workflow.yaml --json > running.json
+  weir plan examples/ships/workflow.yaml --current running.json --move-price 0.05`,
 	}
 	planning := newPlanning(cmd, c)
 	planning.load.PlanOnly = true
+	config := &planning.config
 	asJSON := cmd.Flags().Bool("json", false, "Print the plan as JSON.")
 	asMermaid := cmd.Flags().Bool("mermaid", false, "Print the plan as a Mermaid flowchart.")
+	asINFORE := inforeOutput(cmd)
 	problem := cmd.Flags().String("problem", "", "Save the placement problem in this `file`, for weir solve.")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *asJSON && *asMermaid {
-			return diag.Errorf(diag.Pos{}, "choose --json or --mermaid, not both")
+	current := cmd.Flags().String("current", "", "Re-plan from the plan that is running: a `file` that weir plan --json printed.")
+	movePriceFlag(cmd, &config.MovePrice)
+	paretoFlag(cmd, &config.Pareto, &config.ParetoOver)
+	searchMemoryFlag(cmd, &config.MemoryBytes)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if err := checkPlanFlags(cmd); err != nil {
+			return err
+		}
+		if cmd.Flags().Changed("current") {
+			if config.Current, err = plan.ReadPlacements(*current); err != nil {
+				return err
+			}
 		}
 		if *problem != "" {
-			planning.config.SaveProblem = func(p *search.Problem) error { return saveProblem(*problem, p) }
+			config.SaveProblem = func(p *search.Problem) error { return saveProblem(*problem, p) }
 		}
-		return planning.with(cmd.Context(), args[0], func(p *plan.Plan) error {
+		err = planning.withAll(cmd.Context(), args, func(p *plan.Plan) error {
 			c.warn(p.Warnings...)
-			switch {
+			switch text, asked, err := asINFORE(p); {
+			case err != nil:
+				return err
+			case asked:
+				return c.print(text)
 			case *asJSON:
-				text, err := draw.JSON(p)
-				if err != nil {
-					return err
-				}
-				return c.print(string(text))
+				return c.printJSON(draw.JSON(p))
 			case *asMermaid:
 				return c.print(draw.Mermaid(p))
 			}
 			return c.print(draw.Text(p, true))
 		})
+		if infeasible, ok := errors.AsType[*optimizer.Infeasible](err); ok && *asJSON {
+			return errors.Join(err, c.printJSON(draw.NoPlanJSON(infeasible)))
+		}
+		return err
 	}
 	return cmd
+}
+
+// checkPlanFlags refuses flags of which one would be ignored.
+func checkPlanFlags(cmd *cobra.Command) error {
+	given := func(name string) bool {
+		flag := cmd.Flags().Lookup(name)
+		return flag.Changed && flag.Value.String() != "false"
+	}
+	for _, pair := range [][2]string{
+		{"json", "mermaid"}, {"json", "infore"}, {"mermaid", "infore"}, {"pareto", "mermaid"}, {"pareto", "infore"}, {"pareto", "current"},
+	} {
+		if given(pair[0]) && given(pair[1]) {
+			return diag.Errorf(diag.Pos{}, "choose --%s or --%s, not both", pair[0], pair[1])
+		}
+	}
+	if given("move-price") && !given("current") {
+		return diag.Errorf(diag.Pos{}, "--move-price needs --current, the plan that operators would move from")
+	}
+	return nil
+}
+
+// printJSON prints what an encoder returned.
+func (c *console) printJSON(text []byte, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.print(string(text))
 }
 
 func saveProblem(path string, p *search.Problem) error {

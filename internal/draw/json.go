@@ -3,6 +3,7 @@ package draw
 import (
 	"encoding/json"
 
+	"github.com/weir/weir/internal/optimizer"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/search"
 )
@@ -17,6 +18,7 @@ type planJSON struct {
 	Algorithm  string         `json:"algorithm"`
 	Cost       float64        `json:"cost"`
 	Bound      float64        `json:"bound"`
+	Gap        float64        `json:"gap"`
 	Weights    amounts        `json:"weights"`
 	Scales     amounts        `json:"scales"`
 	Objectives amounts        `json:"objectives"`
@@ -27,6 +29,26 @@ type planJSON struct {
 	Streams    []streamJSON   `json:"streams"`
 	Rewrites   []string       `json:"rewrites"`
 	Warnings   []string       `json:"warnings"`
+	Workflows  []memberJSON   `json:"workflows,omitempty"`
+	Change     *changeJSON    `json:"change,omitempty"`
+	Pareto     *frontJSON     `json:"pareto,omitempty"`
+}
+
+type memberJSON struct {
+	Name       string   `json:"name"`
+	Operators  []string `json:"operators"`
+	Shared     int      `json:"shared"`
+	Objectives amounts  `json:"objectives"`
+	Limits     amounts  `json:"limits"`
+}
+
+// alternativeJSON has a site, a cost and objectives only if a plan was found.
+type alternativeJSON struct {
+	Status     search.Status `json:"status"`
+	Site       string        `json:"site,omitempty"`
+	Cost       *float64      `json:"cost,omitempty"`
+	Bound      float64       `json:"bound"`
+	Objectives amounts       `json:"objectives,omitempty"`
 }
 
 type baselineJSON struct {
@@ -53,6 +75,8 @@ type operatorJSON struct {
 	CPUOrigin      plan.Origin `json:"cpu_origin"`
 	StateBytes     float64     `json:"state_bytes"`
 	Why            string      `json:"why,omitempty"`
+
+	Alternative *alternativeJSON `json:"alternative,omitempty"`
 }
 
 type streamJSON struct {
@@ -67,9 +91,13 @@ type streamJSON struct {
 func JSON(p *plan.Plan) ([]byte, error) {
 	proof := p.Proof
 	doc := planJSON{
-		Version: 1, Name: p.Workflow.Name, Status: proof.Status, Algorithm: proof.Algorithm, Cost: proof.Cost, Bound: proof.Bound,
+		Version: 1, Name: p.Workflow.Name, Status: proof.Status, Algorithm: proof.Algorithm, Cost: proof.Cost, Bound: proof.Bound, Gap: proof.Gap(),
 		Weights: proof.Weights, Scales: proof.Scales, Objectives: p.Objectives, Rate: p.SourceRowsPerSec, Throughput: p.Throughput(),
 		Streams: []streamJSON{}, Rewrites: append([]string{}, p.Rewrites...), Warnings: append([]string{}, p.Warnings...),
+		Change: describeChange(p.Change), Pareto: describeFront(p.Front),
+	}
+	for _, m := range p.Members {
+		doc.Workflows = append(doc.Workflows, memberJSON(m))
 	}
 	if b := p.Baseline; b != nil {
 		doc.Baseline = &baselineJSON{Site: b.Site, Objectives: b.Objectives, Breaks: append([]string{}, b.Breaks...)}
@@ -90,6 +118,24 @@ func JSON(p *plan.Plan) ([]byte, error) {
 		}
 		doc.Streams = append(doc.Streams, streamJSON{s.From.Name(), s.Sender.Name(), s.Receiver.Name(), route, s.Flow.BytesPerSec()})
 	}
+	return indented(doc)
+}
+
+// NoPlanJSON tells programs why a workflow has no plan.
+func NoPlanJSON(e *optimizer.Infeasible) ([]byte, error) {
+	status := search.Infeasible
+	if e.Undecided {
+		status = search.Unknown
+	}
+	return indented(struct {
+		Version int           `json:"version"`
+		Status  search.Status `json:"status"`
+		Reasons []string      `json:"reasons"`
+		search.Diagnosis
+	}{1, status, e.Reasons, e.Diagnosis})
+}
+
+func indented(doc any) ([]byte, error) {
 	text, err := json.MarshalIndent(doc, "", "  ")
 	return append(text, '\n'), err
 }
@@ -100,6 +146,11 @@ func describe(op *plan.Operator, c *plan.Chain, nest, chain int) operatorJSON {
 		Name: op.Name, Type: op.Type(), Settings: op.Spec.String(), Inputs: []string{}, Site: c.Target.Site, Platform: c.Target.Type,
 		Implementation: op.Implementation.Name, Parallelism: c.Parallelism, Nest: nest, Chain: chain,
 		CPU: e.Cores, CPUOrigin: e.CostOrigin, StateBytes: e.StateBytes, Why: op.Why,
+	}
+	if a := op.Alternative; a != nil {
+		if o.Alternative = (&alternativeJSON{Status: a.Status, Bound: a.Bound}); a.Elsewhere != nil {
+			o.Alternative.Site, o.Alternative.Cost, o.Alternative.Objectives = a.Site, &a.Cost, a.Objectives
+		}
 	}
 	for _, in := range op.Inputs {
 		o.Inputs = append(o.Inputs, in.Name())

@@ -3,8 +3,10 @@ package draw
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/weir/weir/internal/operator/endpoint"
+	"github.com/weir/weir/internal/optimizer"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/search"
 	"github.com/weir/weir/internal/unit"
@@ -106,6 +108,18 @@ func Progress(o plan.Observation) string {
 		line = fmt.Sprintf("%s%s %3.0f%%  %s", strings.Repeat("█", done), strings.Repeat("░", width-done), 100*o.Progress, line)
 	}
 	return line
+}
+
+// Searching is one line on how far a search has come.
+func Searching(p optimizer.Progress, elapsed time.Duration) string {
+	line := string(p.Stage)
+	switch {
+	case p.Stage == optimizer.Surveying:
+		line += ": " + unit.Plural(int64(p.Front), "plan") + " so far"
+	case p.Stage == optimizer.Searching && p.Best.Options != nil:
+		line += ": a plan within " + plan.Percent(p.Best.Gap()) + " of the best"
+	}
+	return fmt.Sprintf("%s, %.1f s", line, elapsed.Seconds())
 }
 
 // SetAside tells of the rows that sources found late or rejected, and where they went.

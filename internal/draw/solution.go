@@ -1,6 +1,7 @@
 package draw
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -8,23 +9,65 @@ import (
 	"github.com/weir/weir/internal/search"
 )
 
-// Solution shows the result of solving a placement problem.
-func Solution(p *search.Problem, r search.Result) string {
+// A Solution is what was found out about a placement problem. All but the result is optional.
+type Solution struct {
+	Problem      *search.Problem      `json:"-"`
+	Result       search.Result        `json:"-"`
+	Reasons      []string             `json:"reasons,omitempty"`
+	Alternatives []search.Alternative `json:"alternatives,omitempty"`
+	Front        *search.Front        `json:"pareto,omitempty"`
+	search.Diagnosis
+}
+
+// JSON returns the result's keys and then the others, on one line.
+func (s Solution) JSON() ([]byte, error) {
+	text, err := s.Result.MarshalJSON()
+	if err != nil || s.Reasons == nil && s.Alternatives == nil && s.Front == nil {
+		return append(text, '\n'), err
+	}
+	more, err := json.Marshal(s)
+	if err != nil {
+		return nil, err
+	}
+	return fmt.Appendf(nil, "%s,%s\n", text[:len(text)-1], more[1:]), nil
+}
+
+// Text shows the solution to people.
+func (s Solution) Text() string {
+	p, r := s.Problem, s.Result
 	var verdict string
 	switch r.Status {
 	case search.Infeasible:
-		return "No plan keeps the limits. That is proven.\n"
+		verdict = "No plan fits. That is proven.\n"
+		for _, reason := range s.Reasons {
+			verdict += "  " + Printable(reason) + "\n"
+		}
+		return verdict
 	case search.Unknown:
-		return fmt.Sprintf("No plan was found in the time. None costs less than %.7g.\n", r.Bound)
+		return fmt.Sprintf("No plan was found, though there may be one. None costs less than %.7g.\n", r.Bound)
 	case search.Optimal:
 		verdict = fmt.Sprintf("Proven best, at a cost of %.7g.", r.Cost)
 	default:
-		verdict = fmt.Sprintf("The best plan found costs %.7g. None costs less than %.7g: a gap of %s.", r.Cost, r.Bound, plan.Percent(1-r.Bound/r.Cost))
+		verdict = fmt.Sprintf("The best plan found costs %.7g. None costs less than %.7g: a gap of %s.", r.Cost, r.Bound, plan.Percent(r.Gap()))
+	}
+	if r.Algorithm != "" {
+		verdict += " It is from the fall-back, " + r.Algorithm + "."
 	}
 	var lines [][]string
 	for _, i := range r.Options {
 		o := p.Options[i]
 		lines = append(lines, []string{fmt.Sprint(i), o.Target, fmt.Sprint(max(o.Parallelism, 1)), strings.Join(o.Covers, " → ")})
 	}
-	return verdict + "\n\n" + grid([]string{">option", "target", ">tasks", "operators"}, lines)
+	sections := []string{verdict + "\n", grid([]string{">option", "target", ">tasks", "operators"}, lines)}
+	if s.Alternatives != nil {
+		lines = nil
+		for _, a := range s.Alternatives {
+			lines = append(lines, []string{a.Operator, plan.Elsewhere(a, r.Cost)})
+		}
+		sections = append(sections, grid([]string{"operator", "why"}, lines))
+	}
+	if s.Front != nil {
+		sections = append(sections, problemFront(p, s.Front))
+	}
+	return strings.Join(sections, "\n")
 }

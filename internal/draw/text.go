@@ -6,19 +6,33 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/infore"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/search"
 	"github.com/weir/weir/internal/unit"
 )
 
-// Text tells which operator goes where and why, and what that costs. With detail it adds the rewrites and what each operator then does.
+// Text tells which operator goes where and why, and what that costs. It ends with the
+// Pareto front if there is one, or else, with detail, with the rewrites and what each operator then does.
 func Text(p *plan.Plan, detail bool) string {
-	sections := []string{heading(p), placement(p)}
-	if len(p.Streams) > 0 {
-		sections = append(sections, streams(p))
+	sections := []string{heading(p)}
+	switch {
+	case p.Workflow.Priced():
+		sections, detail = append(sections, grid(infore.Bill(p))), false
+	case len(p.Streams) > 0:
+		sections = append(sections, placement(p), streams(p), outcome(p))
+	default:
+		sections = append(sections, placement(p), outcome(p))
 	}
-	sections = append(sections, outcome(p))
-	if detail {
+	if len(p.Members) > 0 {
+		sections = append(sections, members(p))
+	}
+	if p.Change != nil {
+		sections = append(sections, change(p))
+	}
+	if p.Front != nil {
+		sections = append(sections, planFront(p))
+	} else if detail {
 		sections = append(sections, definitions(p))
 	}
 	return strings.Join(sections, "\n")
@@ -27,13 +41,19 @@ func Text(p *plan.Plan, detail bool) string {
 func heading(p *plan.Plan) string {
 	proof, verdict := p.Proof, "Proven best"
 	if proof.Status != search.Optimal {
-		verdict = fmt.Sprintf("Within %s of the best", plan.Percent(1-proof.Bound/proof.Cost))
+		verdict = fmt.Sprintf("Within %s of the best", plan.Percent(proof.Gap()))
+	}
+	if proof.Status != search.Optimal && proof.Bound == 0 && proof.Cost > 0 {
+		verdict = "Not proven best, and with no bound,"
 	}
 	return fmt.Sprintf("Plan for %s: %s.\n%s under these estimates, from %s, in %s.\n",
 		Printable(p.Workflow.Name), goal(p), verdict, unit.Plural(int64(proof.Options), "option"), unit.Seconds(proof.Took.Seconds()))
 }
 
 func goal(p *plan.Plan) string {
+	if p.Workflow.Priced() {
+		return "least cost, in the dictionary's units"
+	}
 	if p.Workflow.Goal == nil && !p.Endless() {
 		return "finish soonest"
 	}
@@ -55,7 +75,7 @@ func goal(p *plan.Plan) string {
 		}
 	}
 	if text += " at " + rows(p.SourceRowsPerSec); len(limits) > 0 {
-		text += ", with " + and(limits)
+		text += ", with " + plan.And(limits)
 	}
 	return text
 }
@@ -153,26 +173,29 @@ func outcome(p *plan.Plan) string {
 		return fmt.Sprintf("It should take about %s and %s.\n", unit.Seconds(secs), plan.Value(search.Memory, p.Objectives[search.Memory]))
 	}
 	header := []string{"objective", ">this plan", ">", ">saved"}
-	if p.Baseline != nil {
-		header[2] = ">everything at " + p.Baseline.Site
+	var other *plan.Outcome
+	note := ""
+	if c := p.Change; c != nil && c.Staying != nil {
+		header[2], other = ">staying", &c.Staying.Outcome
+	} else if b := p.Baseline; b != nil {
+		if header[2], other = ">everything at "+b.Site, &b.Outcome; len(b.Breaks) > 0 {
+			note = Printable(fmt.Sprintf("  Sending everything to %s would break the limit on %s.", b.Site, plan.And(b.Breaks))) + "\n"
+		}
 	}
 	var lines [][]string
 	for _, o := range []search.Objective{search.Money, search.Network, search.Latency, search.CPU, search.Memory, search.Error} {
-		line, other := []string{plan.Name(o), plan.Value(o, p.Objectives[o]), "", ""}, 0.0
-		if p.Baseline != nil {
-			other = p.Baseline.Objectives[o]
-			line[2], line[3] = plan.Value(o, other), saving(p.Objectives[o], other)
+		line, theirs := []string{plan.Name(o), plan.Value(o, p.Objectives[o]), "", ""}, 0.0
+		if other != nil {
+			theirs = other.Objectives[o]
+			line[2], line[3] = plan.Value(o, theirs), saving(p.Objectives[o], theirs)
 		}
-		if p.Objectives[o] > 0 || other > 0 {
+		if p.Objectives[o] > 0 || theirs > 0 {
 			lines = append(lines, line)
 		}
 	}
 	most := []string{"throughput", rows(p.Throughput()), "", ""}
-	note := ""
-	if b := p.Baseline; b != nil {
-		if most[2] = rows(b.Throughput()); len(b.Breaks) > 0 {
-			note = fmt.Sprintf("  Sending everything to %s would break the limit on %s.\n", Printable(b.Site), and(b.Breaks))
-		}
+	if other != nil {
+		most[2] = rows(other.Throughput())
 	}
 	return grid(header, append(lines, most)) + note
 }
@@ -182,6 +205,25 @@ func saving(ours, theirs float64) string {
 		return ""
 	}
 	return fmt.Sprintf("%.1f%%", 100*(1-ours/theirs))
+}
+
+// members tells how each of several workflows fares.
+func members(p *plan.Plan) string {
+	var lines [][]string
+	for _, m := range p.Members {
+		line := []string{m.Name, fmt.Sprint(len(m.Operators)), fmt.Sprint(m.Shared)}
+		for _, o := range []search.Objective{search.Latency, search.Memory, search.Error} {
+			cell := ""
+			if limit := m.Limits[o]; limit > 0 {
+				cell = plan.Value(o, m.Objectives[o]) + " ≤ " + plan.Value(o, limit)
+			} else if m.Objectives[o] > 0 {
+				cell = plan.Value(o, m.Objectives[o])
+			}
+			line = append(line, cell)
+		}
+		lines = append(lines, line)
+	}
+	return grid([]string{"workflow", ">operators", ">shared", ">latency", ">memory", ">error"}, lines)
 }
 
 func definitions(p *plan.Plan) string {

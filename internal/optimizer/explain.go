@@ -3,7 +3,6 @@ package optimizer
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -26,7 +25,7 @@ func (o *optimizer) baseline(p *plan.Plan) *plan.Baseline {
 	for _, t := range targets {
 		cores[t.Site] += t.Cores
 	}
-	if len(cores) < 2 {
+	if len(cores) < 2 || o.workflow.Priced() {
 		return nil
 	}
 	centre := slices.MaxFunc(targets, func(a, b network.Target) int { return cmp.Compare(cores[a.Site], cores[b.Site]) }).Site
@@ -36,28 +35,42 @@ func (o *optimizer) baseline(p *plan.Plan) *plan.Baseline {
 			fixed[op.Name] = op.Chain.Target.Site
 		}
 	}
-	problem := o.space.Problem
-	central := o.aside(problem.Weights, objectives{search.Utilization: unlimited, search.Error: problem.Limits[search.Error]}, func(option *search.Option) bool {
-		return !slices.ContainsFunc(option.Covers, func(name string) bool { return siteOf(option) != cmp.Or(fixed[name], centre) })
+	options := o.space.Problem.Options
+	central := o.unlimited().Without(func(i int) bool {
+		return slices.ContainsFunc(options[i].Covers, func(name string) bool { return siteOf(&options[i]) != cmp.Or(fixed[name], centre) })
 	})
-	if central.status != search.Optimal {
+	best := o.aside(central, nil)
+	if best.Status != search.Optimal {
 		return nil
 	}
-	b := &plan.Baseline{Site: centre, Outcome: o.outcome(central)}
-	for _, objective := range slices.Sorted(maps.Keys(problem.Limits)) {
-		if central.score.Objectives[objective] > problem.Limits[objective]*(1+1e-6) {
-			b.Breaks = append(b.Breaks, plan.Name(objective))
-		}
+	return &plan.Baseline{Site: centre, Outcome: o.outcome(best.Options), Breaks: o.breaks(best.Options)}
+}
+
+// unlimited returns the problem without the goal's limits, other than those on error.
+func (o *optimizer) unlimited() *search.Compiled {
+	return o.problem.Lifting(func(l search.Limit) bool {
+		_, objective := o.limited(l)
+		return objective != search.Error && objective != ""
+	})
+}
+
+// breaks names the limits that a plan does not keep.
+func (o *optimizer) breaks(options []int) (names []string) {
+	for _, e := range o.problem.Excesses(options) {
+		names = append(names, terms{o}.Limit(e.Limit, e.Needs).Name)
 	}
-	return b
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // explain says why each operator is where it is. For one that is free to move, that
 // is the answer to a second search, in which it may not be at that site.
-func (o *optimizer) explain(p *plan.Plan, best solution) {
+func (o *optimizer) explain(p *plan.Plan, best search.Result) {
 	if len(o.workflow.Network.Sites) < 2 {
 		return
 	}
+	var free []plan.Placed
+	var names []string
 	for _, op := range p.Operators() {
 		switch {
 		case op.Pin.Site != "" && len(op.Inputs) == 0:
@@ -65,8 +78,15 @@ func (o *optimizer) explain(p *plan.Plan, best solution) {
 		case op.Pin.Site != "":
 			op.Why = "pinned here"
 		case !op.Implementation.Idle:
-			op.Why = strings.Join(slices.DeleteFunc([]string{effect(op), o.alternative(op, best)}, func(s string) bool { return s == "" }), "; ")
+			free, names = append(free, op), append(names, op.Name)
 		}
+	}
+	for i, a := range o.problem.Alternatives(o.ctx, best, names, o.within(max(o.spare, 1))) {
+		op, why := free[i], plan.Elsewhere(a, best.Cost)
+		if a.Status == search.Infeasible && len(o.space.Fence(op.Node)) == 1 {
+			why = "its rows must stay here"
+		}
+		op.Alternative, op.Why = &a, strings.TrimPrefix(effect(op)+"; "+why, "; ")
 	}
 }
 
@@ -84,33 +104,6 @@ func effect(op plan.Placed) string {
 	return ""
 }
 
-func (o *optimizer) alternative(op plan.Placed, best solution) string {
-	p, here := o.space.Problem, op.Chain.Target.Site
-	other := o.aside(p.Weights, p.Limits, func(option *search.Option) bool {
-		return siteOf(option) != here || !slices.Contains(option.Covers, op.Name)
-	})
-	switch fence := o.space.Fence(op.Node); {
-	case other.status == search.Infeasible && len(fence) == 1:
-		return "its rows must stay here"
-	case other.status == search.Infeasible:
-		return "no other site keeps the limits"
-	case other.status != search.Optimal:
-		return ""
-	}
-	i := slices.IndexFunc(other.options, func(i int) bool { return slices.Contains(p.Options[i].Covers, op.Name) })
-	site := siteOf(&p.Options[other.options[i]])
-	switch ratio := other.score.Cost / best.score.Cost; {
-	case other.score.Cost <= best.score.Cost*(1+1e-4):
-		return site + " would do as well"
-	case best.score.Cost == 0:
-		return "at " + site + " it would not be free"
-	case ratio >= 2:
-		return fmt.Sprintf("at %s the plan costs %s× as much", site, unit.Number(ratio))
-	default:
-		return fmt.Sprintf("at %s the plan costs %s more", site, plan.Percent(ratio-1))
-	}
-}
-
 // warnings tells of what a user would not expect from the plan.
 func (o *optimizer) warnings(p *plan.Plan) (warnings []string) {
 	declared := false
@@ -123,8 +116,9 @@ func (o *optimizer) warnings(p *plan.Plan) (warnings []string) {
 	if declared && p.Objectives[search.Utilization] > 1 {
 		warnings = append(warnings, fmt.Sprintf("this plan sustains %s, less than the rate of %s", unit.Rate(p.Throughput()), unit.Rate(p.SourceRowsPerSec)))
 	}
+	owners := p.Owners()
 	for _, s := range p.Streams {
-		fence := o.space.FenceRound(s.From, p.Owners()[s.From.Node].Implementation.Emits)
+		fence := o.space.FenceRound(s.From, owners[s.From.Node].Implementation.Emits)
 		for _, hop := range s.Route {
 			if fence != nil && !slices.Contains(fence, hop.To) {
 				warnings = append(warnings, fmt.Sprintf("the network routes %q through %s, which is outside its stay; nothing processes it there", s.From.Name(), hop.To))

@@ -1,9 +1,7 @@
 package optimizer
 
 import (
-	"cmp"
 	"maps"
-	"slices"
 
 	"github.com/weir/weir/internal/search"
 	"github.com/weir/weir/internal/workflow"
@@ -55,47 +53,4 @@ func limits(g *workflow.Goal, sourceRowsPerSec float64) objectives {
 		all[search.Money] = *l.Money
 	}
 	return all
-}
-
-// findScales gives each weighted objective the least value that it can take within the limits, so
-// that a weight says what being some percent off its best is worth. Where that least value is zero, the
-// scale is the most that the objective takes when another is at its best.
-func (o *optimizer) findScales() objectives {
-	least, most := objectives{}, objectives{}
-	for _, objective := range slices.Sorted(maps.Keys(o.shares)) {
-		if best := o.aside(objectives{objective: 1}, o.space.Problem.Limits, nil); best.found() {
-			least[objective] = best.score.Objectives[objective]
-			for other, value := range best.score.Objectives {
-				most[other] = max(most[other], value)
-			}
-		}
-	}
-	scales := objectives{}
-	for objective := range o.shares {
-		scales[objective] = cmp.Or(least[objective], most[objective], 1)
-	}
-	return scales
-}
-
-// breakTies looks among the plans that are as good as best for one that is lean besides: where
-// a free site costs nothing, a plan should not waste it. It never gives up any of the goal for that.
-func (o *optimizer) breakTies(best solution) solution {
-	p := o.space.Problem
-	for _, nudge := range []float64{1e-3, 3e-5} {
-		weights := maps.Clone(p.Weights)
-		for _, objective := range []search.Objective{search.CPU, search.Latency, search.Network, search.Memory} {
-			if value := best.score.Objectives[objective]; value > 0 {
-				weights[objective] += nudge * cmp.Or(best.score.Cost, 1) / value
-			}
-		}
-		lean := o.aside(weights, p.Limits, nil)
-		if !lean.found() {
-			break
-		}
-		if score, err := p.Score(lean.options); err == nil && score.Cost <= max(best.score.Cost, best.bound*(1+1e-6)) {
-			best.options, best.score = lean.options, score
-			break
-		}
-	}
-	return best
 }

@@ -1,84 +1,170 @@
 package optimizer
 
 import (
+	"errors"
 	"fmt"
-	"maps"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/search"
-	"github.com/weir/weir/internal/unit"
+	"github.com/weir/weir/internal/workflow"
 )
 
 // Infeasible is the error of a workflow that has no plan.
-type Infeasible struct{ Reasons []string }
+type Infeasible struct {
+	Reasons []string
+	// Diagnosis is what the reasons put into words, in the placement problem's terms.
+	Diagnosis search.Diagnosis
+	// Undecided reports that there may be a plan, though none was found in the time.
+	Undecided bool
+}
 
-func (e *Infeasible) Error() string { return "no plan fits: " + strings.Join(e.Reasons, "; ") }
+func (e *Infeasible) Error() string { return errors.Join(e.Unwrap()...).Error() }
 
-// diagnose finds out what rules every plan out.
+// Unwrap returns an error for each reason.
+func (e *Infeasible) Unwrap() []error {
+	errs := []error{errors.New("no plan fits: " + e.Reasons[0])}
+	for _, reason := range e.Reasons[1:] {
+		errs = append(errs, errors.New(reason))
+	}
+	return errs
+}
+
+// diagnose finds out what rules every plan out. Without an answer the user has nothing, so a short time limit does not cut it short.
 func (o *optimizer) diagnose() error {
-	given, none := o.space.Problem.Limits, objectives{search.Utilization: unlimited}
-	if o.aside(objectives{search.Memory: 1}, none, nil).status == search.Infeasible {
-		return &Infeasible{Reasons: []string{o.diagnoseNetwork(none)}}
+	o.report(Progress{Stage: Diagnosing})
+	d := o.problem.Diagnose(o.ctx, o.within(max(o.config.TimeLimit, DefaultTimeLimit/3)))
+	if err := o.ctx.Err(); err != nil {
+		return err
 	}
-	var reasons, involved []string
-	for _, objective := range slices.Sorted(maps.Keys(given)) {
-		best := o.aside(objectives{objective: 1}, none, nil)
-		if best.status == search.Optimal && best.score.Objectives[objective] > given[objective] {
-			reasons = append(reasons, o.outOfReach(objective, best))
-			continue
-		}
-		others := maps.Clone(given)
-		if delete(others, objective); objective == search.Utilization {
-			others[objective] = unlimited
-		}
-		if best = o.aside(objectives{objective: 1}, others, nil); best.status == search.Optimal {
-			involved = append(involved, fmt.Sprintf("%s would have to be %s", plan.Name(objective), plan.Value(objective, best.score.Objectives[objective])))
+	reasons := plan.Explain(d, terms{o})
+	if len(d.Remedies) > 0 && slices.ContainsFunc(d.Remedies[0].Options, func(i int) bool {
+		return slices.ContainsFunc(o.space.Chain(i).Operators, func(op *plan.Operator) bool { return op.Estimate.CostOrigin == plan.Sampled })
+	}) {
+		reasons[len(reasons)-1] += "; leave some room, since sampled costs vary from run to run"
+	}
+	return &Infeasible{Reasons: reasons, Diagnosis: d}
+}
+
+// terms are those of goals and networks. Each value is spelled so that it can be pasted into one.
+type terms struct{ *optimizer }
+
+// A pace is one goal's limits on utilization and throughput, with the rate of the sources that it is about.
+type pace struct {
+	whose      string // empty for the whole
+	limits     workflow.Limits
+	rowsPerSec float64
+}
+
+func (t terms) paces() (all []pace) {
+	if !t.ownGoals() && t.workflow.Goal != nil {
+		return []pace{{"", t.workflow.Goal.Limits, t.space.SourceRowsPerSec}}
+	}
+	for _, m := range t.members {
+		if m.Goal != nil {
+			all = append(all, pace{m.Name, m.Goal.Limits, m.rowsPerSec})
 		}
 	}
+	return all
+}
+
+func suffix(preposition, whose string) string {
+	if whose == "" {
+		return ""
+	}
+	return " " + preposition + " " + whose
+}
+
+func (t terms) Limit(l search.Limit, least float64) plan.Described {
+	m, objective := t.limited(l)
 	switch {
-	case len(reasons) > 0:
-	case len(involved) > 0:
-		reasons = []string{"the limits cannot be met together; to keep the others, " + strings.Join(involved, ", or ")}
-	default:
-		reasons = []string{"the limits cannot be met together; loosen some"}
-	}
-	return &Infeasible{Reasons: reasons}
-}
-
-func (o *optimizer) outOfReach(objective search.Objective, best solution) string {
-	least, limit := best.score.Objectives[objective], o.space.Problem.Limits[objective]
-	if objective != search.Utilization {
-		return fmt.Sprintf("%s cannot go below %s, and the limit is %s", plan.Name(objective), plan.Value(objective, least), plan.Value(objective, limit))
-	}
-	return fmt.Sprintf("at %s, utilization cannot go below %s, and the limit is %s; the most that any plan sustains is %s",
-		unit.Rate(o.space.SourceRowsPerSec), plan.Value(objective, least), plan.Value(objective, limit), unit.Rate(o.outcome(best).Throughput()))
-}
-
-// diagnoseNetwork explains a problem that has no plan even without its limits.
-func (o *optimizer) diagnoseNetwork(none objectives) string {
-	p := o.space.Problem
-	stated := p.Targets
-	p.Targets = slices.Clone(stated)
-	defer func() { p.Targets = stated }()
-	for i := range p.Targets {
-		p.Targets[i].MemoryMB = unlimited * 1000
-	}
-	if roomy := o.aside(objectives{search.Memory: 1}, none, nil); roomy.found() {
-		largest := slices.MaxFunc(roomy.options, func(a, b int) int { return int(p.Options[a].MemoryMB - p.Options[b].MemoryMB) })
-		return fmt.Sprintf("the platforms have too little memory: the leanest plan needs %s, of which %s is for %s",
-			plan.Value(search.Memory, roomy.score.Objectives[search.Memory]), plan.Value(search.Memory, p.Options[largest].MemoryMB), strings.Join(p.Options[largest].Covers, " → "))
-	}
-	routes, nodes := p.Routes(), o.workflow.Nodes()
-	for _, a := range nodes {
-		for _, b := range nodes {
-			if a.Pin.Site != "" && b.Pin.Site != "" {
-				if _, linked := routes.Between(a.Pin.Site, b.Pin.Site); !linked {
-					return fmt.Sprintf("no links lead from %s, where %q is, to %s, where %q is", a.Pin.Site, a.Name, b.Pin.Site, b.Name)
-				}
+	case l.Kind == search.OnTargetMemory:
+		return plan.Described{Name: "memory on " + l.Name}
+	case objective == "":
+		return plan.ProblemTerms{}.Limit(l, least)
+	case objective == search.Utilization:
+		for _, p := range t.paces() {
+			if floor := p.limits.Throughput; floor != nil && p.rowsPerSec/float64(*floor) <= l.Value {
+				return plan.Described{Name: "throughput" + suffix("of", p.whose), Limit: plan.Stated(float64(*floor)) + "/s", Nearest: rate(p.rowsPerSec / least), Floor: true}
 			}
 		}
 	}
-	return "the pins and stay leave rows no way from the sources to the sinks"
+	d := plan.Described{Name: plan.Name(objective), Limit: spell(objective, l.Value, plan.Stated), Nearest: spell(objective, least, up)}
+	if m != nil {
+		d.Name += suffix("of", m.Name)
+	}
+	return d
+}
+
+func (t terms) Settings(raise []search.Excess) (settings []string) {
+	for _, e := range raise {
+		m, objective := t.limited(e.Limit)
+		for _, other := range raise { // a workflow has one latency, however many sinks
+			if n, same := t.limited(other.Limit); m != nil && n == m && same == objective {
+				e.Needs = max(e.Needs, other.Needs)
+			}
+		}
+		setting := plan.Name(objective) + ": " + spell(objective, e.Needs, up)
+		switch {
+		case e.Kind == search.OnTargetMemory:
+			setting = "memory: " + spell(search.Memory, e.Needs, up) + " on " + e.Name
+		case objective == "":
+			setting = plan.ProblemTerms{}.Settings([]search.Excess{e})[0]
+		case objective == search.Utilization:
+			setting = strings.Join(t.slower(e), " and ")
+		case m != nil:
+			setting += suffix("in", m.Name)
+		case t.ownGoals():
+			setting += " as the sum of the workflows' limits"
+		}
+		if !slices.Contains(settings, setting) {
+			settings = append(settings, setting)
+		}
+	}
+	return settings
+}
+
+// slower spells what admits a higher utilization. No goal admits one above 1.
+func (t terms) slower(e search.Excess) (settings []string) {
+	if e.Needs > 1+1e-7 {
+		return []string{fmt.Sprintf("sources that yield about %s in all, rather than %s/s",
+			rate(t.space.SourceRowsPerSec*e.Value/e.Needs), plan.Rounded(t.space.SourceRowsPerSec, math.Round))}
+	}
+	for _, p := range t.paces() {
+		if most := p.limits.Utilization; most != nil && *most < e.Needs {
+			settings = append(settings, "utilization: "+up(e.Needs)+suffix("in", p.whose))
+		}
+		if floor := p.limits.Throughput; floor != nil && p.rowsPerSec/float64(*floor) < e.Needs {
+			settings = append(settings, "throughput: "+rate(p.rowsPerSec/e.Needs)+suffix("in", p.whose))
+		}
+	}
+	return settings
+}
+
+func up(x float64) string { return plan.Rounded(x, math.Ceil) }
+
+func rate(rowsPerSec float64) string { return plan.Rounded(rowsPerSec, math.Floor) + "/s" }
+
+// spell writes an amount of an objective as a goal would.
+func spell(objective search.Objective, x float64, number func(float64) string) string {
+	var units []string // each a thousand times the one before, and the second is the problem's
+	switch objective {
+	case search.Latency:
+		units = []string{"us", "ms", "s"}
+	case search.Memory:
+		units = []string{"kB", "MB", "GB"}
+	case search.Network:
+		units = []string{"kB/s", "MB/s", "GB/s"}
+	default:
+		return number(x)
+	}
+	switch {
+	case x >= 1000:
+		return number(x/1000) + " " + units[2]
+	case x < 1 && x > 0:
+		return number(x*1000) + " " + units[0]
+	}
+	return number(x) + " " + units[1]
 }

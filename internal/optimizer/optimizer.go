@@ -22,15 +22,58 @@ const DefaultTimeLimit = 6 * time.Second
 
 // Config says how to optimize. The zero value is the default.
 type Config struct {
+	// Algorithm and TimeLimit come before those that the workflow's files ask for.
 	Algorithm string
-	// TimeLimit bounds the main search. The side searches, for scales and explanations, share about as much again.
+	// TimeLimit bounds the main search. The side searches, for scales and explanations, share about
+	// as much again, and so does a Pareto front.
 	TimeLimit time.Duration
-	// SaveProblem, if set, is given the placement problem before it is solved.
+	// MemoryBytes and Pause are as in [search.Config], and hold for every search.
+	MemoryBytes int64
+	Pause       *search.Pause
+	// Progress, if set, is told of each stage, and of each better plan or bound. The search waits for it to return.
+	Progress func(Progress)
+	// SaveProblem, if set, is given the placement problem, whether or not it has a plan.
 	SaveProblem func(*search.Problem) error
+
+	// Members are those that [workflow.Merge] returned, if the workflow came from there.
+	Members []workflow.Member
+	// Current is the plan that is running, if any. Each operator that leaves its target adds MovePrice
+	// to a plan's cost, in which an objective at its best counts as much as its weight.
+	Current   []plan.Placement
+	MovePrice float64
+	// Pareto asks for the front over ParetoOver or, if that is empty, over the goal's weighted objectives.
+	Pareto     bool
+	ParetoOver []search.Objective
+}
+
+// A Stage is what the optimizer is busy with.
+type Stage string
+
+// The stages, in order.
+const (
+	Scaling    Stage = "finding the scales"
+	Searching  Stage = "searching"
+	Diagnosing Stage = "finding out why no plan fits"
+	Explaining Stage = "trying other sites"
+	Surveying  Stage = "listing the Pareto front"
+)
+
+// Progress tells how far the optimizer has come.
+type Progress struct {
+	Stage Stage
+	// Best is what the main search has so far. Its cost may lack a constant factor until that has ended.
+	Best search.Result
+	// Placements spells out Best, if it has a plan. It may be called at any time, from any goroutine.
+	Placements func() []plan.Placement
+	// Front counts the plans of the Pareto front so far.
+	Front int
 }
 
 // Optimize returns the best plan for w. If there is none, the error is an [*Infeasible].
 func Optimize(ctx context.Context, w *workflow.Workflow, config Config) (*plan.Plan, error) {
+	if w.Priced() {
+		return Place(ctx, w, nil, config)
+	}
 	w, changes, err := rewrite.Apply(w)
 	if err != nil {
 		return nil, err
@@ -59,41 +102,58 @@ func Place(ctx context.Context, w *workflow.Workflow, statistics sample.Statisti
 	if err != nil {
 		return nil, &Infeasible{Reasons: []string{err.Error()}}
 	}
-	config.TimeLimit = cmp.Or(config.TimeLimit, DefaultTimeLimit)
+	config.Algorithm, config.TimeLimit = cmp.Or(config.Algorithm, w.Algorithm), cmp.Or(config.TimeLimit, w.TimeLimit, DefaultTimeLimit)
 	o := &optimizer{ctx: ctx, workflow: w, space: space, config: config, spare: config.TimeLimit}
-	started := time.Now()
+	started := config.Pause.Now()
+	if err := o.compile(); err != nil {
+		return nil, err
+	}
 	best, err := o.search()
 	if err != nil {
 		return nil, err
 	}
-	p := Assemble(w, space, best.options)
-	p.Outcome = o.outcome(best)
+	p := assemble(w, space, best.Options, o.problem.Between)
+	p.Outcome = o.outcome(best.Options)
 	p.Proof = plan.Proof{
-		Algorithm: cmp.Or(config.Algorithm, search.Algorithms()[0]), Status: best.status, Cost: best.score.Cost, Bound: min(best.bound, best.score.Cost),
-		Weights: o.shares, Scales: o.scales, Limits: space.Problem.Limits, Options: len(space.Problem.Options), Took: time.Since(started),
+		Algorithm: cmp.Or(best.Algorithm, config.Algorithm, search.Algorithms()[0]), Status: best.Status, Cost: best.Cost, Bound: best.Bound,
+		Weights: o.shares, Scales: o.scales, Limits: o.problem.Problem().Limits, Options: len(space.Problem.Options), Took: config.Pause.Now().Sub(started),
 	}
-	p.Baseline = o.baseline(p)
+	o.report(Progress{Stage: Explaining, Best: best})
+	p.Members, p.Change, p.Baseline = o.describeMembers(best.Options), o.describeChange(p), o.baseline(p)
 	o.explain(p, best)
-	p.Warnings = o.warnings(p)
+	p.Warnings = slices.Concat(w.Warnings, o.notes, o.warnings(p))
+	if config.Pareto {
+		if p.Front, err = o.front(best); err != nil {
+			return nil, err
+		}
+	}
 	return p, ctx.Err()
 }
 
 // Assemble returns the plan that the given options make, without its outcome or proof.
 func Assemble(w *workflow.Workflow, space *estimate.Space, options []int) *plan.Plan {
+	return assemble(w, space, options, space.Problem.Routes().Between)
+}
+
+func assemble(w *workflow.Workflow, space *estimate.Space, options []int, between func(from, to string) ([]search.Hop, bool)) *plan.Plan {
+	return plan.New(w, chains(w, space, options), func(from, to string) []search.Hop {
+		hops, _ := between(from, to)
+		return hops
+	})
+}
+
+// chains returns what the options stand for, each after those that it reads.
+func chains(w *workflow.Workflow, space *estimate.Space, options []int) []*plan.Chain {
 	place := map[*workflow.Node]int{}
 	for i, n := range w.Nodes() {
 		place[n] = i
 	}
-	chains := make([]*plan.Chain, len(options))
+	all := make([]*plan.Chain, len(options))
 	for i, option := range options {
-		chains[i] = space.Chain(option)
+		all[i] = space.Chain(option)
 	}
-	slices.SortFunc(chains, func(a, b *plan.Chain) int { return place[a.Head().Node] - place[b.Head().Node] })
-	routes := space.Problem.Routes()
-	return plan.New(w, chains, func(from, to string) []search.Hop {
-		hops, _ := routes.Between(from, to)
-		return hops
-	})
+	slices.SortFunc(all, func(a, b *plan.Chain) int { return place[a.Head().Node] - place[b.Head().Node] })
+	return all
 }
 
 type optimizer struct {
@@ -103,97 +163,69 @@ type optimizer struct {
 	config   Config
 	spare    time.Duration // left for side searches
 
-	shares, scales objectives // a weight in the problem is a share over a scale
+	problem        *search.Compiled // with the limits and, once the scales are found, the weights
+	shares, scales objectives       // a weight in the problem is a share over a scale
+	members        []member
+	running        *running // nil unless a plan is
+	known          [][]int  // feasible plans, for searches to start from
+	triedAny       bool     // a search for any plan at all has been made
+	notes          []string
 }
 
 type objectives = map[search.Objective]float64
 
-// A solution is a search's result, with options numbered as in the whole problem.
-type solution struct {
-	status  search.Status
-	options []int
-	bound   float64
-	score   search.Score // under the problem that was solved
-}
-
-func (s solution) found() bool { return s.options != nil }
-
-// solve searches the problem with other weights and limits and, unless keep is nil, only some options.
-func (o *optimizer) solve(weights, limits objectives, keep func(*search.Option) bool, config search.Config) (solution, error) {
-	p := *o.space.Problem
-	p.Weights, p.Limits = weights, limits
-	whole, numbers := p, []int(nil)
-	if keep != nil {
-		p.Options = nil
-		covered := map[string]bool{}
-		for i := range whole.Options {
-			if option := &whole.Options[i]; keep(option) {
-				p.Options, numbers = append(p.Options, *option), append(numbers, i)
-				for _, name := range option.Covers {
-					covered[name] = true
-				}
-			}
-		}
-		if len(covered) < len(p.Operators) {
-			return solution{status: search.Infeasible}, nil
-		}
-	}
-	result, err := search.Solve(o.ctx, &p, config)
-	s := solution{status: result.Status, options: result.Options, bound: result.Bound}
-	if err != nil || !s.found() {
-		return s, err
-	}
-	for i := range s.options {
-		if keep != nil {
-			s.options[i] = numbers[s.options[i]]
-		}
-	}
-	s.score, err = whole.Score(s.options)
-	return s, err
-}
-
-// aside is solve for a side question, whose answer may be unknown for want of time.
-func (o *optimizer) aside(weights, limits objectives, keep func(*search.Option) bool) solution {
-	if o.spare <= 0 {
-		return solution{status: search.Unknown}
-	}
-	started := time.Now()
-	s, err := o.solve(weights, limits, keep, search.Config{TimeLimit: min(o.spare, o.config.TimeLimit/8)})
-	if o.spare -= time.Since(started); err != nil {
-		return solution{status: search.Unknown}
-	}
-	return s
-}
-
-// search sets the problem's weights and limits from the goal, and solves it.
-func (o *optimizer) search() (solution, error) {
+// compile gives the problem its limits, and prepares it for all the searches.
+func (o *optimizer) compile() (err error) {
 	p := o.space.Problem
 	o.shares, p.Limits = shares(o.workflow.Goal), limits(o.workflow.Goal, o.space.SourceRowsPerSec)
-	o.scales, p.Weights = o.findScales(), objectives{}
-	for objective, share := range o.shares {
-		p.Weights[objective] = share / o.scales[objective]
+	o.limitMembers()
+	if err := o.priceMoves(); err != nil {
+		return err
 	}
-	if o.config.SaveProblem != nil {
-		if err := o.config.SaveProblem(p); err != nil {
-			return solution{}, err
-		}
+	if o.problem, err = p.Compile(); err != nil {
+		return fmt.Errorf("search: %w", err)
 	}
-	best, err := o.solve(p.Weights, p.Limits, nil, search.Config{Algorithm: o.config.Algorithm, TimeLimit: o.config.TimeLimit})
-	switch {
-	case err != nil:
-		return best, fmt.Errorf("search: %w", err)
-	case o.ctx.Err() != nil:
-		return best, o.ctx.Err()
-	case best.status == search.Infeasible:
-		return best, o.diagnose()
-	case !best.found():
-		return best, &Infeasible{Reasons: []string{fmt.Sprintf("none was found in %s, though there may be one; allow more with --time-limit", o.config.TimeLimit)}}
-	case best.status == search.Optimal:
-		return o.breakTies(best), nil
-	}
-	return best, nil
+	return nil
 }
 
-func (o *optimizer) outcome(s solution) plan.Outcome {
-	return plan.Outcome{Objectives: s.score.Objectives, SourceRowsPerSec: o.space.SourceRowsPerSec}
+func (o *optimizer) report(p Progress) {
+	if o.config.Progress == nil {
+		return
+	}
+	if options := p.Best.Options; options != nil {
+		p.Placements = func() []plan.Placement { return plan.Placements(chains(o.workflow, o.space, options)) }
+	}
+	o.config.Progress(p)
+}
+
+// score measures options that a search returned, which therefore make a plan.
+func (o *optimizer) score(options []int) search.Score {
+	score, _ := o.problem.Score(options)
+	return score
+}
+
+func (o *optimizer) outcome(options []int) plan.Outcome {
+	return plan.Outcome{Objectives: o.score(options).Objectives, SourceRowsPerSec: o.space.SourceRowsPerSec}
+}
+
+// front lists the plans that no other beats on all the objectives asked for.
+func (o *optimizer) front(best search.Result) (*plan.Front, error) {
+	over := o.config.ParetoOver
+	if len(over) == 0 {
+		over = o.problem.Problem().Weighted()
+	}
+	config := o.within(o.config.TimeLimit)
+	config.Algorithm, config.Start = o.config.Algorithm, best.Options
+	found, err := o.problem.Pareto(o.ctx, over, config, func(plans int) { o.report(Progress{Stage: Surveying, Best: best, Front: plans}) })
+	if err != nil {
+		return nil, fmt.Errorf("search: %w", err)
+	}
+	front := &plan.Front{Objectives: found.Objectives, Complete: found.Complete}
+	for _, point := range found.Points {
+		front.Points = append(front.Points, plan.Point{
+			Outcome: o.outcome(point.Options), Cost: point.Cost, Proven: point.Proven,
+			Placements: plan.Placements(chains(o.workflow, o.space, point.Options)),
+		})
+	}
+	return front, nil
 }

@@ -27,6 +27,12 @@ type Plan struct {
 	// Baseline is the best that one central site could do alone. It is nil where there is nothing to compare.
 	Baseline *Baseline
 	Warnings []string
+
+	// Members is set if several workflows were planned together, Change if the plan
+	// replaces one that is running, and Front if a Pareto front was asked for.
+	Members []Member
+	Change  *Change
+	Front   *Front
 }
 
 // A Chain is operators that share a task, passing rows by function call. Only the first has inputs from outside.
@@ -47,6 +53,8 @@ type Operator struct {
 	Implementation operator.Implementation
 	Estimate       Estimate
 	Why            string
+	// Alternative is nil for an operator that is pinned, does nothing, or has only one site in the network.
+	Alternative *search.Alternative
 }
 
 // An Origin says where an estimate came from.
@@ -113,6 +121,34 @@ type Proof struct {
 	Limits          map[search.Objective]float64
 	Options         int
 	Took            time.Duration
+}
+
+// Gap is the most by which the best plan can be cheaper, as a share of this one's cost.
+func (p Proof) Gap() float64 { return search.Result{Cost: p.Cost, Bound: p.Bound}.Gap() }
+
+// A Member tells how one of several workflows fares.
+type Member struct {
+	Name string
+	// Operators are those that its results need, and Shared counts those of them that another's need too.
+	Operators []string
+	Shared    int
+	// Objectives has its latency, memory and error, and Limits its own limits on them.
+	Objectives, Limits map[search.Objective]float64
+}
+
+// A Front is a [search.Front] whose plans are spelled out.
+type Front struct {
+	Objectives []search.Objective
+	Complete   bool
+	Points     []Point
+}
+
+// A Point is one plan of a front.
+type Point struct {
+	Outcome
+	Cost       float64
+	Proven     bool
+	Placements []Placement
 }
 
 // A Baseline is the outcome with every operator that is free to move at one site.

@@ -91,18 +91,13 @@ func (c *Compiled) Between(fromSite, toSite string) ([]Hop, bool) {
 	return c.routes.Between(fromSite, toSite)
 }
 
-// Usage tells when each operator of a plan finishes, and how much of each resource the plan uses.
-// The options must cover each operator once.
-func (c *Compiled) Usage(options []int) (finishMs, used map[string]float64) {
-	e := c.measure(options)
-	finishMs, used = map[string]float64{}, map[string]float64{}
-	for v, op := range c.problem.Operators {
-		finishMs[op.Name] = e.FinishMs[v]
+// FinishMs tells when each operator of a plan finishes. The options must cover each operator once.
+func (c *Compiled) FinishMs(options []int) map[string]float64 {
+	finishMs := map[string]float64{}
+	for v, ms := range c.measure(options).FinishMs {
+		finishMs[c.problem.Operators[v].Name] = ms
 	}
-	for r, resource := range c.problem.Resources {
-		used[resource.Name] = e.Used[r]
-	}
-	return finishMs, used
+	return finishMs
 }
 
 // Weighing returns the same problem with these weights and no others: resources lose theirs.
@@ -116,4 +111,9 @@ func (c *Compiled) Weighing(weights map[Objective]float64) *Compiled {
 		m.Resources[r].Weight = 0
 	}
 	return &Compiled{problem: &p, model: &m, routes: c.routes}
+}
+
+// Weighted lists the objectives that have a weight, in the order of [Objectives].
+func (p *Problem) Weighted() []Objective {
+	return slices.DeleteFunc(Objectives(), func(objective Objective) bool { return p.Weights[objective] == 0 })
 }

@@ -86,7 +86,9 @@ func TestParetoAgreesWithEnumeration(t *testing.T) {
 			if score, err := c.Score(p.Options); err != nil || len(score.Violations) > 0 || !maps.Equal(score.Objectives, p.Objectives) {
 				t.Fatalf("seed %d: %+v scores %+v, %v", seed, p, score, err)
 			}
-			if slices.ContainsFunc(plans, func(s scored) bool { return matches(s.Objectives, p.Objectives, 0) && !matches(p.Objectives, s.Objectives, 1e-5) }) {
+			if slices.ContainsFunc(plans, func(s scored) bool {
+				return matches(s.Objectives, p.Objectives, 0) && !matches(p.Objectives, s.Objectives, 1e-5)
+			}) {
 				t.Fatalf("seed %d over %v: a plan beats %v", seed, over, p.Objectives)
 			}
 			if slices.ContainsFunc(front.Points[:i], func(q search.Point) bool { return matches(q.Objectives, p.Objectives, 1e-6) }) {
