@@ -51,12 +51,17 @@ func (c *Compiled) Alternatives(ctx context.Context, best Result, operators []st
 		number[op.Name] = v
 	}
 	var open []int
+	starts, results := c.nearbyMoves(ctx, plan), make([]Result, len(plan))
 	for _, name := range operators {
-		if free[number[name]] {
-			open = append(open, number[name])
+		v := number[name]
+		if starts[v] != nil {
+			results[v] = Result{Status: Feasible, Options: starts[v], Cost: c.measure(starts[v]).Cost}
+		}
+		if free[v] && (starts[v] == nil || results[v].Cost > best.Bound*(1+resolution)) { // else no search could do better
+			open = append(open, v)
 		}
 	}
-	results := c.searchAlternatives(ctx, open, covering, c.nearbyMoves(ctx, plan), config)
+	c.searchAlternatives(ctx, open, covering, results, config)
 
 	alternatives := make([]Alternative, len(operators))
 	for i, name := range operators {
@@ -81,11 +86,11 @@ func (c *Compiled) Alternatives(ctx context.Context, best Result, operators []st
 	return alternatives
 }
 
-// searchAlternatives runs a search for each open operator, side by side, and returns the results by operator.
-func (c *Compiled) searchAlternatives(ctx context.Context, open []int, barred [][]int32, starts [][]int, config Config) []Result {
+// searchAlternatives runs a search for each open operator, side by side. Each improves on that operator's result.
+func (c *Compiled) searchAlternatives(ctx context.Context, open []int, barred [][]int32, results []Result, config Config) {
 	workers := max(1, min(len(open), cmp.Or(config.Workers, runtime.GOMAXPROCS(0))))
 	config.Algorithm, config.Workers, config.MemoryBytes = "", 1, max(1, cmp.Or(config.MemoryBytes, DefaultMemoryBytes)/int64(workers))
-	q, results := newInquiry(ctx, config), make([]Result, len(barred))
+	q := newInquiry(ctx, config)
 	var next atomic.Int64
 	var running sync.WaitGroup
 	for range workers {
@@ -99,7 +104,7 @@ func (c *Compiled) searchAlternatives(ctx context.Context, open []int, barred []
 					}
 				}
 				rounds := (len(open) - i + workers - 1) / workers
-				results[v], _ = q.solve(elsewhere, starts[v], q.share(rounds)) // a search that fails leaves the answer unknown
+				results[v], _ = q.solve(elsewhere, results[v].Options, q.share(rounds)) // a search that fails leaves the answer unknown
 			}
 		})
 	}
@@ -120,5 +125,4 @@ func (c *Compiled) searchAlternatives(ctx context.Context, open []int, barred []
 			}
 		}
 	}
-	return results
 }

@@ -95,7 +95,7 @@ func except(limits []Limit, gone ...Limit) []Limit {
 
 // ask searches, and keeps the plan. It leaves most of the time to the questions that follow.
 func (d *diagnostician) ask(c *Compiled, start []int) Status {
-	r, _ := d.inquiry.solve(c, start, d.share(4)) // a problem that cannot be searched is one of unknown status
+	r, _ := d.solve(c, start, d.share(4)) // a problem that cannot be searched is one of unknown status
 	if r.Options != nil {
 		d.witnesses = append(d.witnesses, witness{r.Options, d.measure(r.Options)})
 	}

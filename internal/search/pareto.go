@@ -110,7 +110,7 @@ func (s *survey) findEnds(start []int) error {
 		if len(s.points) > 0 {
 			start = slices.MinFunc(s.points, func(a, b *point) int { return cmp.Compare(a.values[axis], b.values[axis]) }).options
 		}
-		r, err := s.inquiry.solve(s.Weighing(map[Objective]float64{objectives[objective]: 1}), start, s.share(2*len(s.axes)))
+		r, err := s.solve(s.Weighing(map[Objective]float64{objectives[objective]: 1}), start, s.share(2*len(s.axes)))
 		if err != nil || r.Status == Infeasible {
 			s.boxes = nil
 			return err
@@ -127,7 +127,7 @@ func (s *survey) findEnds(start []int) error {
 		for axis, value := range end.values {
 			corner[axis] = value * (1 + resolution/4)
 		}
-		r, err := s.inquiry.solve(s.question(corner, s.spans()), end.options, s.share(4*len(s.axes)))
+		r, err := s.solve(s.question(corner, s.spans()), end.options, s.share(4*len(s.axes)))
 		if err != nil {
 			return err
 		}
@@ -164,7 +164,7 @@ func (s *survey) explore(b *box) error {
 	limit, started := min(s.share(1), s.config.TimeLimit/16<<min(b.tries, 4)+1), s.config.Pause.Now()
 	if every(s.least, b.corner, below) {
 		var err error
-		if r, err = s.inquiry.solve(s.question(most, s.widths(b)), nil, limit); err != nil {
+		if r, err = s.solve(s.question(most, s.widths(b)), nil, limit); err != nil {
 			return err
 		}
 	}
