@@ -84,7 +84,7 @@ linters:
           deny: [{pkg: github.com/weir/weir/internal/cli}]
         search-stands-alone:
           files: ["**/internal/search/**"]
-          allow: [$gostd, github.com/weir/weir/internal/search]
+          allow: [$gostd, golang.org/x/sys/cpu, github.com/weir/weir/internal/search]
 formatters:
   enable: [gofmt]
 issues:

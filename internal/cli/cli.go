@@ -35,8 +35,15 @@ func (e exit) Error() string { return fmt.Sprint("exit ", int(e)) }
 // The first Ctrl-C stops it cleanly, and a second one at once.
 func Main() int {
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error from Write, which a run can end on
-	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, restore)
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	go func() { // asking for signals takes as long as solving a small problem
+		signals := make(chan os.Signal, 1)
+		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+		<-signals
+		signal.Stop(signals)
+		stop()
+	}()
 	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 }
 
@@ -52,7 +59,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	understood := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
-	root.AddCommand(runCommand(c), sqlCommand(c), planCommand(c), solveCommand(c), schemaCommand(c))
+	if root.AddCommand(solveCommand(c)); len(args) == 0 || args[0] != "solve" { // which is over before the others could be described
+		root.AddCommand(runCommand(c), sqlCommand(c), planCommand(c), schemaCommand(c))
+	}
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -81,7 +81,9 @@ func (o *optimizer) explain(p *plan.Plan, best search.Result) {
 			free, names = append(free, op), append(names, op.Name)
 		}
 	}
-	for i, a := range o.problem.Alternatives(o.ctx, best, names, o.within(max(o.spare, 1))) {
+	config := o.within(max(o.spare, 1))
+	config.Hasty = !o.patient
+	for i, a := range o.problem.Alternatives(o.ctx, best, names, config) {
 		op, why := free[i], plan.Elsewhere(a, best.Cost)
 		if a.Status == search.Infeasible && len(o.space.Fence(op.Node)) == 1 {
 			why = "its rows must stay here"

@@ -102,8 +102,9 @@ func Place(ctx context.Context, w *workflow.Workflow, statistics sample.Statisti
 	if err != nil {
 		return nil, &Infeasible{Reasons: []string{err.Error()}}
 	}
+	patient := config.TimeLimit > DefaultTimeLimit
 	config.Algorithm, config.TimeLimit = cmp.Or(config.Algorithm, w.Algorithm), cmp.Or(config.TimeLimit, w.TimeLimit, DefaultTimeLimit)
-	o := &optimizer{ctx: ctx, workflow: w, space: space, config: config, spare: config.TimeLimit}
+	o := &optimizer{ctx: ctx, workflow: w, space: space, config: config, spare: config.TimeLimit, patient: patient}
 	started := config.Pause.Now()
 	if err := o.compile(); err != nil {
 		return nil, err
@@ -162,6 +163,7 @@ type optimizer struct {
 	space    *estimate.Space
 	config   Config
 	spare    time.Duration // left for side searches
+	patient  bool          // the user allowed extra time, so side searches of a vast network are not hasty
 
 	problem        *search.Compiled // with the limits and, once the scales are found, the weights
 	shares, scales objectives       // a weight in the problem is a share over a scale

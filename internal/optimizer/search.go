@@ -25,7 +25,7 @@ func (o *optimizer) aside(c *search.Compiled, start []int) search.Result {
 		return search.Result{Status: search.Unknown}
 	}
 	started, config := o.config.Pause.Now(), o.within(max(1, min(o.spare, o.config.TimeLimit/8)))
-	config.Start = start
+	config.Start, config.Hasty = start, !o.patient
 	r, err := c.Solve(o.ctx, config)
 	if o.spare -= o.config.Pause.Now().Sub(started); err != nil {
 		return search.Result{Status: search.Unknown}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/weir/weir/internal/search/model"
 )
 
 // An Alternative is the best plan in which one operator is at another site.
@@ -61,7 +63,11 @@ func (c *Compiled) Alternatives(ctx context.Context, best Result, operators []st
 			open = append(open, v)
 		}
 	}
-	c.searchAlternatives(ctx, open, covering, results, config)
+	if m.IsVast() && len(open) > 0 {
+		c.searchNearby(ctx, plan, open, covering, results, config)
+	} else {
+		c.searchAlternatives(ctx, open, covering, results, config)
+	}
 
 	alternatives := make([]Alternative, len(operators))
 	for i, name := range operators {
@@ -84,6 +90,21 @@ func (c *Compiled) Alternatives(ctx context.Context, best Result, operators []st
 		alternatives[i].Elsewhere = &Elsewhere{Site: site, Cost: r.Cost, Objectives: byObjective(c.measure(r.Options).Values), Options: r.Options}
 	}
 	return alternatives
+}
+
+// searchNearby is searchAlternatives for a vast network. It first tries only the targets nearest to the plan's,
+// which is quick and proves nothing. A hasty search ends there.
+func (c *Compiled) searchNearby(ctx context.Context, plan model.Plan, open []int, barred [][]int32, results []Result, config Config) {
+	q, near := newInquiry(ctx, config), c.targetsAround(plan)
+	c.Without(func(i int) bool { return !near[c.model.Options[i].Target] }).searchAlternatives(ctx, open, barred, results, config)
+	for _, v := range open {
+		if results[v].Status, results[v].Bound = Feasible, 0; results[v].Options == nil {
+			results[v].Status = Unknown
+		}
+	}
+	if config.TimeLimit = q.share(1); !config.Hasty {
+		c.searchAlternatives(ctx, open, barred, results, config)
+	}
 }
 
 // searchAlternatives runs a search for each open operator, side by side. Each improves on that operator's result.

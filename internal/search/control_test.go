@@ -26,7 +26,7 @@ func TestProgressOnlyImproves(t *testing.T) {
 				}
 				last = r
 			}})
-			if algorithm != "exact" && !slices.Equal(last.Options, got.Options) {
+			if !slices.Equal(last.Options, got.Options) {
 				t.Fatalf("%s: %s last reported %+v, but gives %+v", p.Name, algorithm, last, got)
 			}
 		}

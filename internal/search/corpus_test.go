@@ -106,3 +106,18 @@ func BenchmarkCorpus(b *testing.B) {
 		})
 	}
 }
+
+// These run long enough for scouts and for many jobs at once.
+func TestCorpusResultsDoNotDependOnWorkers(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"dag-40x17-fast-1", "dag-40x17-thrifty-1", "tree-30x13-roomy-1"} {
+		p, err := search.Read(corpusFile(t, "medium", name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := solve(t, p, search.Config{Workers: 1})
+		for _, workers := range []int{2, 7} {
+			expect(t, name, solve(t, p, search.Config{Workers: workers}), want)
+		}
+	}
+}

@@ -80,6 +80,32 @@ func (c *Compiled) nearest(options []int32, home int32) (staying, leaving []int3
 	return staying, leaving
 }
 
+// targetsAround marks a plan's targets, and the few at other sites that are nearest to each.
+func (c *Compiled) targetsAround(plan model.Plan) []bool {
+	m := c.model
+	near, seen, all := make([]bool, len(m.Targets)), make([]bool, len(m.Targets)), make([]int32, len(m.Targets))
+	for t := range all {
+		all[t] = int32(t)
+	}
+	for _, i := range plan {
+		home := m.Options[i].Target
+		if seen[home] {
+			continue
+		}
+		routes, left := m.Fabric.From(home), nearbyTargets
+		seen[home] = true
+		slices.SortFunc(all, func(a, b int32) int { return cmp.Or(cmp.Compare(routes[a].DelayMs, routes[b].DelayMs), int(a-b)) })
+		for _, t := range all {
+			if near[t] = true; m.Targets[t].Site != m.Targets[home].Site {
+				if left--; left == 0 {
+					break
+				}
+			}
+		}
+	}
+	return near
+}
+
 // splice replaces the option whole by piece and by as few of the staying options as cover the rest, readers first.
 func (c *Compiled) splice(plan model.Plan, whole, piece int32, staying []int32) bool {
 	m := c.model

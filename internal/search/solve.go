@@ -25,6 +25,9 @@ type Config struct {
 	MemoryBytes int64
 	// Start is a plan for the search to beat, as options. It is ignored unless it is feasible.
 	Start []int
+	// Hasty is for side questions. On a network of more than 128 targets, the default search then
+	// settles for the best plan on the most promising ones, which is seldom proven but always the same.
+	Hasty bool
 	// Progress, if set, is told of each better plan or bound. The search waits for it to return.
 	Progress func(Result)
 	// Pause, if set, can hold the search still.
@@ -99,6 +102,7 @@ func (c *Compiled) Solve(ctx context.Context, config Config) (Result, error) {
 func (c *Compiled) control(ctx context.Context, config Config) (_ model.Control, release func()) {
 	control := model.Control{
 		Report:      func(model.Outcome) {},
+		Hasty:       config.Hasty,
 		Workers:     cmp.Or(config.Workers, runtime.GOMAXPROCS(0)),
 		MemoryBytes: cmp.Or(config.MemoryBytes, DefaultMemoryBytes),
 	}

@@ -12,17 +12,14 @@ const traceWeight = 1e-6
 // blend, ranks them by what similar ones gained before, and tries the most promising.
 type brancher struct {
 	*solver
-	byQuestion map[question]*history
-	byKind     [splitKinds]history
+	histories histories
+	lessons   []lesson // those that it has added to its histories
 
 	parent       *node
 	unit         float64 // a typical cost
 	proposals    []split
 	targetWeight []float64
 }
-
-// A history sums, for each side, the bound gained and the weight moved.
-type history struct{ gained, moved [2]float64 }
 
 // branch returns the tightened sides of the best of up to trials splits.
 // A side is nil if it holds no better plan.
@@ -31,7 +28,7 @@ func (b *brancher) branch(n *node, trials int) (sides [2]*node) {
 	best, shortlist := -1.0, b.shortlist(trials)
 	for i := range shortlist {
 		s := &shortlist[i]
-		if known := b.history(s).moved[0] >= 1; i > 0 && (b.cancelled() || known && s.score < best) {
+		if known := b.histories.of(s.question).moved[0] >= 1; i > 0 && (b.cancelled() || known && s.score < best) {
 			continue
 		}
 		tried, score := b.try(s)
@@ -61,7 +58,7 @@ func (b *brancher) shortlist(length int) []split {
 }
 
 func (b *brancher) try(s *split) (sides [2]*node, score float64) {
-	score = 1
+	l, score := lesson{s.question, history{moved: s.moved}}, 1.0
 	for side := range sides {
 		n, reached := b.apply(s, side, b.parent), 0.0
 		if b.tighten(n) {
@@ -71,31 +68,17 @@ func (b *brancher) try(s *split) (sides [2]*node, score float64) {
 		}
 		gain := max(0, min((reached-b.parent.bound)/b.unit, 0.05))
 		score *= max(gain, 1e-6)
-		for _, h := range []*history{b.history(s), &b.byKind[s.kind]} {
-			h.gained[side] += gain
-			h.moved[side] += s.moved[side]
-		}
+		l.gained[side] = gain
 	}
+	b.histories.learn(l)
+	b.lessons = append(b.lessons, l)
 	return sides, score
-}
-
-func (b *brancher) history(s *split) *history {
-	q := s.question
-	if q.kind != onTarget && q.kind != withoutPush {
-		q.value = 0
-	}
-	h := b.byQuestion[q]
-	if h == nil {
-		h = &history{}
-		b.byQuestion[q] = h
-	}
-	return h
 }
 
 // propose lists splits of n, the best first. It lists none only if n is settled.
 func (b *brancher) propose(n *node) {
-	if b.byQuestion == nil {
-		b.byQuestion, b.targetWeight = map[question]*history{}, make([]float64, len(b.Targets))
+	if b.targetWeight == nil {
+		b.targetWeight = make([]float64, len(b.Targets))
 	}
 	if b.parent, b.proposals, b.unit = n, b.proposals[:0], n.bound; b.unit == 0 {
 		b.unit = b.cutoff()
@@ -166,7 +149,7 @@ func (b *brancher) proposeIfDivisive(s split) {
 		}
 	}
 	if s.moved[0] > traceWeight && s.moved[1] > traceWeight {
-		s.score = b.predict(&s)
+		s.score = b.histories.predict(&s)
 		b.proposals = append(b.proposals, s)
 	}
 }
@@ -195,21 +178,10 @@ func (b *brancher) proposeForCeiling(k int32) {
 	moved := unpaid / (level + unpaid)
 	s.moved = [2]float64{moved, moved}
 	// A narrow interval for utilization sharpens every peak row and every capacity at once.
-	if s.score = b.predict(&s); k == utilizationCeiling && !thin && moved > 0.02 {
+	if s.score = b.histories.predict(&s); k == utilizationCeiling && !thin && moved > 0.02 {
 		s.score = infinity()
 	}
 	b.proposals = append(b.proposals, s)
-}
-
-// predict multiplies the gains expected on the two sides.
-func (b *brancher) predict(s *split) float64 {
-	own, kind, score := b.history(s), &b.byKind[s.kind], 1.0
-	for side, moved := range s.moved {
-		typical := (kind.gained[side] + 1e-3) / (kind.moved[side] + 0.1)
-		rate := (own.gained[side] + 0.05*typical) / (own.moved[side] + 0.05)
-		score *= max(rate*moved, 1e-6)
-	}
-	return score
 }
 
 // proposeAnything is for a blend that gives no hint, as when prices have not converged.

@@ -3,14 +3,13 @@ package exact
 import "github.com/weir/weir/internal/search/model"
 
 // A draft is a solution of the relaxation. Its options cover each operator once,
-// but it may break any row. Only the two measured fields change once it is traced.
+// but it may break any row. It never changes once it has been measured.
 type draft struct {
 	plan       model.Plan
 	served     []int32 // by edge: the inlet that the producer serves, or none inside a cover
 	mismatches []mismatch
 
-	cost  float64   // measured; without the ceilings
-	peaks []float64 // measured; by ceiling: how high it would have to be
+	peaks []float64 // by ceiling: how high it would have to be
 }
 
 // A mismatch is an edge whose reader uses one inlet while its producer serves another.
@@ -37,10 +36,13 @@ func (d *draft) copyExcess(inlet int32) float64 {
 }
 
 // A usage holds the excess of each of the formulation's rows, then each operator's
-// latency, then each edge's delay. A blend's usage is the same blend of its drafts'.
+// latency, then each edge's delay, and last the cost without the ceilings.
+// A blend's usage is the same blend of its drafts'.
 type usage []float64
 
-func (sp *space) newUsage() usage { return make(usage, len(sp.rows)+len(sp.Operators)+len(sp.Edges)) }
+func (sp *space) newUsage() usage { return make(usage, len(sp.rows)+len(sp.Operators)+len(sp.Edges)+1) }
+
+func (u usage) cost() float64 { return u[len(u)-1] }
 
 func (sp *space) latencyOf(operator int32) int32 { return int32(len(sp.rows)) + operator }
 
@@ -51,23 +53,25 @@ type gauge struct {
 	*ledger
 	finishMs []float64 // by operator
 	pushedBy []int32   // by target: the last producer that pushed to it
+	cost     float64
+	peaks    []float64 // of the last draft
 }
 
 func newGauge(l *ledger) *gauge {
-	return &gauge{ledger: l, finishMs: make([]float64, len(l.Operators)), pushedBy: make([]int32, len(l.Targets))}
+	return &gauge{ledger: l, finishMs: make([]float64, len(l.Operators)), pushedBy: make([]int32, len(l.Targets)), peaks: make([]float64, len(l.ceilings))}
 }
 
-// measure fills u, and the draft's cost and peaks.
+// measure fills u and the gauge's peaks.
 func (g *gauge) measure(d *draft, u usage) {
 	clear(u)
-	clear(d.peaks)
+	clear(g.peaks)
 	clear(g.finishMs)
 	fill(g.pushedBy, none)
-	d.cost = 0
+	g.cost = 0
 	for v, i := range d.plan {
 		c := &g.choices[i]
 		if int(c.last) == v {
-			g.addOption(d, u, c)
+			g.addOption(u, c)
 			g.addOutput(d, u, c)
 			continue
 		}
@@ -76,17 +80,18 @@ func (g *gauge) measure(d *draft, u usage) {
 		}
 	}
 	rows := g.rows
+	u[len(u)-1] = g.cost
 	for r := range g.memoryRows {
 		u[r] *= rows[r].factor
-		raise(&d.peaks[utilizationCeiling], u[r])
+		raise(&g.peaks[utilizationCeiling], u[r])
 	}
 	for r, base := range g.bases[:g.peak] {
 		u[r] -= base
 	}
 }
 
-func (g *gauge) addOption(d *draft, u usage, c *choice) {
-	d.cost += c.cost
+func (g *gauge) addOption(u usage, c *choice) {
+	g.cost += c.cost
 	u[c.target] += c.cpu
 	u[g.memoryRows+c.target] += c.memory
 	u[g.totalRow(model.CPU)] += c.cpu
@@ -95,12 +100,12 @@ func (g *gauge) addOption(d *draft, u usage, c *choice) {
 	u[g.totalRow(model.Error)] += c.error
 	u[g.latencyOf(c.last)] = c.latency
 	g.finishMs[c.last] += c.latency
-	raise(&d.peaks[latencyCeiling], g.finishMs[c.last])
+	raise(&g.peaks[latencyCeiling], g.finishMs[c.last])
 	for _, draw := range c.draws {
 		u[draw.row] += draw.amount
 	}
 	for _, l := range c.loads {
-		raise(&d.peaks[l.ceiling], l.amount)
+		raise(&g.peaks[l.ceiling], l.amount)
 		if above := l.amount - g.node.intervals[l.ceiling].low; above > 0 {
 			for _, row := range g.slots[l.slot].rows {
 				u[row] = above
@@ -120,20 +125,20 @@ func (g *gauge) addOutput(d *draft, u usage, c *choice) {
 			continue
 		}
 		if in.pull || g.isWide(c.last) {
-			g.addStream(d, u, c.target, in.target, mbPerSec*g.portion[r])
+			g.addStream(u, c.target, in.target, mbPerSec*g.portion[r])
 		} else if g.pushedBy[in.target] != c.last {
 			g.pushedBy[in.target] = c.last
-			g.addStream(d, u, c.target, in.target, mbPerSec)
+			g.addStream(u, c.target, in.target, mbPerSec)
 		}
 	}
 	for _, target := range g.prepaid[c.last] {
 		if target != c.target && routes[target].End != none {
-			g.addStream(d, u, c.target, target, mbPerSec)
+			g.addStream(u, c.target, target, mbPerSec)
 		}
 	}
 }
 
-func (g *gauge) addStream(d *draft, u usage, from, to int32, mbPerSec float64) {
+func (g *gauge) addStream(u usage, from, to int32, mbPerSec float64) {
 	route := &g.Fabric.From(from)[to]
 	sending, receiving := mbPerSec*g.Targets[from].HandoffCPU, mbPerSec*g.Targets[to].HandoffCPU
 	cpu, network, money := sending+receiving, mbPerSec*route.Hops, mbPerSec*route.Money
@@ -143,5 +148,5 @@ func (g *gauge) addStream(d *draft, u usage, from, to int32, mbPerSec float64) {
 	u[g.totalRow(model.Network)] += network
 	u[g.totalRow(model.Money)] += money
 	g.Fabric.Carry(u[g.channelRows:], route, mbPerSec)
-	d.cost += g.Weights[model.CPU]*cpu + g.Weights[model.Network]*network + g.Weights[model.Money]*money
+	g.cost += g.Weights[model.CPU]*cpu + g.Weights[model.Network]*network + g.Weights[model.Money]*money
 }

@@ -1,18 +1,14 @@
 package exact
 
 import (
-	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/weir/weir/internal/search/model"
 )
 
-const (
-	// maxPathSteps bounds the memory of path rows. Past it, new paths go unpriced.
-	maxPathSteps = 4 << 20
-	// maxPrice keeps the product of a price and any excess finite.
-	maxPrice = 1e150
-)
+// maxPrice keeps the product of a price and any excess finite.
+const maxPrice = 1e150
 
 // A ledger holds the price of every row. Rows are numbered in three runs:
 //
@@ -20,21 +16,20 @@ const (
 //   - a copy row for each inlet: a reader uses the inlet exactly when its producer serves
 //     it. These are equations, so their prices may be negative. The forest itself
 //     enforces them for each producer's first edge;
-//   - a path row for each path that has been found too slow.
+//   - a path row for each path that the node prices, or that has been found too slow since.
 //
 // A row's excess is its sum less its base, and a price is a cost for each unit of excess.
 type ledger struct {
 	*scope
 	price    []float64
-	priced   []int32 // includes every row whose price is not 0
+	strides  []float64 // see [climb]; 0 where none is known
+	priced   []int32   // includes every row whose price is not 0
 	isPriced []bool
 	bases    []float64 // of the formulation's rows, for the current node
 
 	copyRows, pathRows int32 // where those runs begin
-	paths              []path
-	pathIndex          map[string]int32
-	pathSteps          int
-	keyBuffer          []byte
+	paths              []*path
+	pathIndex          map[uint64]int32 // by hash
 }
 
 // A path is a row that holds a sum of latencies and delays under a deadline,
@@ -42,17 +37,20 @@ type ledger struct {
 type path struct {
 	steps    []int32 // indices into a [usage]
 	deadline float64
+	hash     uint64
 }
 
 func newLedger(s *scope) *ledger {
 	n := len(s.rows) + len(s.inlets)
 	return &ledger{
-		scope:    s,
-		price:    make([]float64, n, n+32),
-		isPriced: make([]bool, n, n+32),
-		bases:    make([]float64, len(s.rows)),
-		copyRows: int32(len(s.rows)),
-		pathRows: int32(n),
+		scope:     s,
+		price:     make([]float64, n, n+32),
+		strides:   make([]float64, n, n+32),
+		isPriced:  make([]bool, n, n+32),
+		bases:     make([]float64, len(s.rows)),
+		pathIndex: map[uint64]int32{},
+		copyRows:  int32(len(s.rows)),
+		pathRows:  int32(n),
 	}
 }
 
@@ -73,12 +71,18 @@ func (l *ledger) set(row int32, value float64) {
 // adopt takes the prices and bases of the current node.
 func (l *ledger) adopt() {
 	for _, row := range l.priced {
-		l.price[row], l.isPriced[row] = 0, false
+		l.price[row], l.strides[row], l.isPriced[row] = 0, 0, false
 	}
-	l.priced = l.priced[:0]
+	l.priced, l.paths, l.price, l.isPriced = l.priced[:0], l.paths[:0], l.price[:l.pathRows], l.isPriced[:l.pathRows]
+	l.strides = l.strides[:l.pathRows]
+	clear(l.pathIndex)
 	for _, p := range l.node.prices {
+		if p.path != nil {
+			p.row = l.addPath(p.path)
+		}
 		if !l.isCopy(p.row) || l.inletLive[p.row-l.copyRows] {
 			l.set(p.row, p.value)
+			l.strides[p.row] = p.stride
 		}
 	}
 	// A peak row keeps a base of 0: its sum counts only what lies above the interval's
@@ -98,7 +102,11 @@ func (l *ledger) snapshot() []price {
 	prices := make([]price, 0, len(l.priced))
 	for _, row := range l.priced {
 		if value := l.price[row]; value != 0 {
-			prices = append(prices, price{row, value})
+			p := price{row: row, value: value, stride: l.strides[row]}
+			if row >= l.pathRows {
+				p.path = l.paths[row-l.pathRows]
+			}
+			prices = append(prices, p)
 		}
 	}
 	return prices
@@ -142,28 +150,22 @@ func (l *ledger) excess(row int32, u usage) float64 {
 	return sum - l.base(row)
 }
 
-// pathRow finds or adds the row of a path. It returns none if there is no room.
+// pathRow finds or adds the row of a path. Should two paths have the same hash, one goes
+// unpriced, which leaves the bound true.
 func (l *ledger) pathRow(steps []int32, deadline float64) int32 {
-	key := l.keyBuffer[:0]
+	hash := math.Float64bits(deadline)
 	for _, step := range steps {
-		key = binary.LittleEndian.AppendUint32(key, uint32(step))
+		hash = (hash ^ hash>>29 ^ uint64(step)) * 0x9e3779b97f4a7c15
 	}
-	if deadline < unlimited {
-		key = append(key, 0)
-	}
-	l.keyBuffer = key
-	if row, ok := l.pathIndex[string(key)]; ok {
+	if row, ok := l.pathIndex[hash]; ok {
 		return row
 	}
-	if l.pathSteps > maxPathSteps {
-		return none
-	}
-	if l.pathIndex == nil {
-		l.pathIndex = map[string]int32{}
-	}
+	return l.addPath(&path{slices.Clone(steps), deadline, hash})
+}
+
+func (l *ledger) addPath(p *path) int32 {
 	row := int32(len(l.price))
-	l.pathIndex[string(key)], l.pathSteps = row, l.pathSteps+len(steps)
-	l.paths = append(l.paths, path{append([]int32(nil), steps...), deadline})
-	l.price, l.isPriced = append(l.price, 0), append(l.isPriced, false)
+	l.pathIndex[p.hash], l.paths = row, append(l.paths, p)
+	l.price, l.strides, l.isPriced = append(l.price, 0), append(l.strides, 0), append(l.isPriced, false)
 	return row
 }

@@ -113,11 +113,17 @@ func (m *mixture) excessOf(row int32) float64 {
 	}
 	excess := m.excess(row, m.usage)
 	if row == m.totalRow(model.Money) {
-		for k, c := range m.ceilings {
-			excess += c.money * m.rises[k]
-		}
+		excess += m.rent()
 	}
 	return excess
+}
+
+// rent returns the money that the ceilings' rises cost.
+func (m *mixture) rent() (money float64) {
+	for k, c := range m.ceilings {
+		money += c.money * m.rises[k]
+	}
+	return money
 }
 
 // violations visits the rows that the mixture breaks, and says by how many units.
@@ -173,9 +179,8 @@ func (m *mixture) checkPathTo(v int32, deadline float64, visit func(int32, float
 	for edge := m.slowestEdge[v]; edge != none; edge = m.slowestEdge[m.Edges[edge].Producer] {
 		m.steps = append(m.steps, m.delayOf(edge), m.latencyOf(m.Edges[edge].Producer))
 	}
-	if row := m.pathRow(m.steps, deadline); row != none {
-		m.check(row, m.finishMs[v]-m.base(row), visit)
-	}
+	row := m.pathRow(m.steps, deadline)
+	m.check(row, m.finishMs[v]-m.base(row), visit)
 }
 
 // levels returns each ceiling's value.

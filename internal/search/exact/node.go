@@ -1,10 +1,6 @@
 package exact
 
-import (
-	"iter"
-	"math/bits"
-	"slices"
-)
+import "slices"
 
 // A node is a part of the search space: the plans that use only its options and
 // arcs, and whose peaks lie in its intervals.
@@ -29,8 +25,9 @@ type interval struct{ low, high float64 }
 func (i interval) width() float64 { return i.high - i.low }
 
 type price struct {
-	row   int32
-	value float64
+	row           int32
+	value, stride float64
+	path          *path // set for a path row, whose number differs from ledger to ledger
 }
 
 type ingredient struct {
@@ -48,29 +45,10 @@ func (sp *space) root() *node {
 		}
 		n.intervals = append(n.intervals, span)
 	}
-	connected := make([]bool, len(sp.outlets))
-	for _, i := range n.options {
-		if c := &sp.choices[i]; !connected[c.outlet] {
-			connected[c.outlet] = true
-			for _, edge := range sp.Operators[c.last].Out {
-				sp.connect(n, edge, c.outlet)
-			}
-		}
+	for edge := range sp.wires {
+		sp.connect(n, int32(edge))
 	}
 	return n
-}
-
-// connect adds the arcs from an outlet that agree on the form, have a route, and
-// do not break a limit on the network by themselves.
-func (sp *space) connect(n *node, edge, o int32) {
-	out, w, arcs := &sp.outlets[o], &sp.wires[edge], sp.arcsFrom(n, edge, o)
-	routes, mostLoad := sp.Fabric.From(out.target), sp.networkLimit()
-	for r := w.firstInlet; r < w.endInlet; r++ {
-		in := &sp.inlets[r]
-		if route := &routes[in.target]; in.form == out.form && route.End != none && out.mbPerSec*in.share*route.Hops <= mostLoad {
-			arcs.add(r)
-		}
-	}
 }
 
 // child returns a copy of n that can be narrowed.
@@ -82,12 +60,12 @@ func (n *node) child() *node {
 }
 
 // bytes estimates the memory that n keeps alive.
-func (n *node) bytes() int {
-	total := 200 + 4*cap(n.options) + 8*len(n.arcs) + 24*len(n.intervals) + 16*len(n.prices)
+func (n *node) bytes() int64 {
+	total := 200 + 4*cap(n.options) + 8*len(n.arcs) + 24*len(n.intervals) + 32*len(n.prices)
 	for _, part := range n.blend {
 		total += 140 + 4*(len(part.plan)+len(part.served)) + 8*(len(part.peaks)+len(part.mismatches))
 	}
-	return total
+	return int64(total)
 }
 
 // An inletSet is the far ends of the arcs from one outlet along one edge.
@@ -112,32 +90,7 @@ func (s inletSet) add(inlet int32) {
 	*word |= bit
 }
 
-func (s inletSet) remove(inlet int32) {
-	word, bit := s.locate(inlet)
-	*word &^= bit
-}
-
 func (s inletSet) has(inlet int32) bool {
 	word, bit := s.locate(inlet)
 	return *word&bit != 0
-}
-
-func (s inletSet) count() (n int) {
-	for _, word := range s.words {
-		n += bits.OnesCount64(word)
-	}
-	return n
-}
-
-// all yields the inlets in order. The loop's body may remove them.
-func (s inletSet) all() iter.Seq[int32] {
-	return func(yield func(int32) bool) {
-		for i, word := range s.words {
-			for base := s.first + int32(64*i); word != 0; word &= word - 1 {
-				if !yield(base + int32(bits.TrailingZeros64(word))) {
-					return
-				}
-			}
-		}
-	}
 }

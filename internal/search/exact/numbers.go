@@ -36,6 +36,12 @@ func lower(x *float64, to float64) {
 	}
 }
 
+// A pick is a least cost and what achieves it.
+type pick struct {
+	cost  float64
+	index int32
+}
+
 func fill[T any](values []T, value T) {
 	for i := range values {
 		values[i] = value
@@ -64,6 +70,13 @@ func newNumbering[T comparable](targets int) *numbering[T] {
 func (n *numbering[T]) startGroup() {
 	n.groupStart = int32(len(n.values))
 	clear(n.others)
+}
+
+// reset forgets every value, and numbers from 0 again.
+func (n *numbering[T]) reset() {
+	n.values = n.values[:0]
+	fill(n.firstOn, none)
+	n.startGroup()
 }
 
 func (n *numbering[T]) number(value T, target int32) int32 {

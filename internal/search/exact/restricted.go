@@ -81,7 +81,7 @@ func (p *restricted) has(row int32) bool { return int(row) < len(p.isRow) && p.i
 
 // draftCost includes the charges of the priced rows that are outside the program.
 func (p *restricted) draftCost(d *draft, u usage) float64 {
-	s, cost := p.solver, d.cost
+	s, cost := p.solver, u.cost()
 	for _, row := range s.priced {
 		if value := s.price[row]; value != 0 && !p.has(row) {
 			cost += value * p.excess(row, column{d, u, none})

@@ -1,6 +1,6 @@
 // Package exact proves the best placement by Lagrangian branch and bound.
 //
-// The relaxation hangs each operator under its first reader, which makes the
+// The relaxation hangs each operator under one of its readers, the first, which makes the
 // workflow a forest that dynamic programming solves in one pass. Whatever ties the
 // forest together is a row with a price: capacities, limits, slow paths, and the
 // agreement between a producer and its further readers. The pass gives a lower bound
@@ -12,7 +12,8 @@
 // a search that finishes always takes the same course.
 //
 // Read in this order: space.go and rows.go (the formulation), node.go, forest.go
-// (the pass), solver.go (one node), then tree.go.
+// (the pass), solver.go (one node), tree.go, director.go (the whole search), then
+// scout.go (good plans) and vast.go (large networks).
 package exact
 
 import (
@@ -22,33 +23,33 @@ import (
 	"github.com/weir/weir/internal/search/model"
 )
 
-// ErrTooLarge means that the search's tables would not fit in reasonable memory.
-var ErrTooLarge = errors.New("the options differ in too many outputs, forms and pulled shares")
+// ErrTooLarge means that the search's tables would not fit in its memory.
+var ErrTooLarge = errors.New("the search needs more memory than its limit allows, for so many edges, targets, forms and pulled shares")
 
-// Solve searches until it has a proof or ctx is done. It uses a second goroutine
-// if workers allows; that changes the time it takes, and nothing else.
+// Solve searches until it has a proof or is stopped. The number of workers changes the time it takes, and nothing else.
 func Solve(m *model.Model, control model.Control) (model.Outcome, error) {
-	sp, err := newSpace(m)
+	return solve(m, control, math.MaxInt64)
+}
+
+// solve is Solve, but it also stops after about the given work.
+func solve(m *model.Model, control model.Control, mostWork int64) (model.Outcome, error) {
+	if m.Barred != nil {
+		switch used := m.TargetsInUse(); {
+		case used == 0:
+			return model.Outcome{Cost: infinity(), Finished: true}, nil
+		case len(m.Targets) >= leastShrunk && 2*used <= len(m.Targets):
+			return solvePart(m, control, mostWork)
+		}
+	}
+	sp, err := newSpace(m, control.MemoryBytes/64)
 	if err != nil {
 		return model.Outcome{}, err
 	}
-	s := newSolver(sp, control.Stopped)
-	if control.Start != nil {
-		s.offer(control.Start)
+	d, root := newDirector(sp, control, mostWork), sp.root()
+	if m.IsVast() {
+		if found, over := d.survey(root); over {
+			return found, nil
+		}
 	}
-	root, bound := sp.root(), math.Inf(1)
-	if s.tightenRoot(root, rootSteps) {
-		helper := newHelper(s, root, control.Workers > 1)
-		t := tree{solver: s, trials: strongTrials, budgetBytes: openBudgetBytes, proceed: helper.keepPace}
-		bound = t.search(root)
-		helper.stop(bound < s.cutoff())
-	}
-	return model.Outcome{
-		Plan:  s.best.plan,
-		Cost:  s.best.cost,
-		Bound: min(bound, s.cutoff()),
-		// Cancelling changes the course, and so perhaps which of two equal plans is found.
-		Finished: bound >= s.cutoff() && !s.cancelled(),
-		Examined: s.nodes,
-	}, nil
+	return d.search(root), nil
 }

@@ -10,8 +10,7 @@ const (
 	// optimalityGap is how much a plan must save for the search to look for it.
 	optimalityGap = 0.9 * model.Tolerance
 	// The most passes for one ascent.
-	rootSteps   = 200
-	volumeSteps = 30
+	climbSteps  = 24
 	masterSteps = 30
 	// manyPrices is where the master's dense algebra starts to cost more than it saves.
 	manyPrices = 55
@@ -36,13 +35,13 @@ type solver struct {
 	mixture   *mixture
 	windows   *windows
 	needs     *needs
-	volume    volume
+	climb     climb
 	master    master
 	brancher  brancher
 
 	best          incumbent
 	nodes, passes int64
-	work          int64 // a deterministic stand-in for time; a unit is about one arc priced
+	work          int64 // a deterministic stand-in for time; a unit is a few nanoseconds
 }
 
 func newSolver(sp *space, cancelled func() bool) *solver {
@@ -58,13 +57,20 @@ func newSolver(sp *space, cancelled func() bool) *solver {
 		needs:     newNeeds(sp),
 		best:      incumbent{cost: infinity()},
 	}
-	s.volume.solver, s.master.solver, s.brancher.solver = s, s, s
+	s.climb.solver, s.master.solver, s.brancher.solver = s, s, s
 	return s
 }
 
 // cutoff is the bound from which a node is of no interest.
-func (s *solver) cutoff() float64 {
-	return min(s.worstCost, s.best.cost*(1-optimalityGap))
+func (s *solver) cutoff() float64 { return s.cutoffFor(s.best) }
+
+func (sp *space) cutoffFor(best incumbent) float64 {
+	return min(sp.worstCost, best.cost*(1-optimalityGap))
+}
+
+// solverBytes estimates the memory of one solver, with the nodes that it works on.
+func (sp *space) solverBytes() int64 {
+	return int64(110*len(sp.choices)+150*len(sp.inlets)+100*len(sp.outlets)+24*len(sp.Fabric.Routes)+80*sp.arcWords) + 1<<20
 }
 
 // offer makes a plan the incumbent if it is feasible and better.
@@ -75,10 +81,10 @@ func (s *solver) offer(plan model.Plan) {
 }
 
 // tightenRoot is [solver.tighten] for a node without good prices to start from.
-// Volume steps, up to the given number, find their rough size far sooner than the master.
+// A climb, of up to the given steps, finds their rough size far sooner than the master.
 func (s *solver) tightenRoot(n *node, steps int) bool {
 	s.nodes++
-	if !s.propagate(n) || !s.volume.ascend(min(steps, 10+len(n.options)/20)) {
+	if !s.propagate(n) || !s.climb.ascend(min(steps, 10+len(n.options)/20)) {
 		return false
 	}
 	return s.cancelled() || s.narrow() && s.refine(n)
@@ -119,7 +125,7 @@ func (s *solver) refine(n *node) bool {
 
 func (s *solver) ascend() bool {
 	if len(s.node.prices) >= manyPrices {
-		return s.volume.ascend(volumeSteps)
+		return s.climb.ascend(climbSteps)
 	}
 	return s.master.ascend(masterSteps)
 }
@@ -144,7 +150,7 @@ func (s *solver) propagate(n *node) bool {
 	}
 	for range maxRounds {
 		before := len(n.options)
-		s.work += s.size + int64(8*before)
+		s.work += int64(10*before + 20*s.arcWords + 100*len(s.Operators))
 		if !s.needs.narrow(n) || !s.windows.narrow(n) {
 			return false
 		}
@@ -182,7 +188,8 @@ func (s *solver) probe(u usage) *draft {
 	}
 	d := s.trace()
 	s.gauge.measure(d, u)
-	if s.estimate(d) < s.best.cost {
+	copy(d.peaks, s.gauge.peaks)
+	if s.estimate(d, u) < s.best.cost {
 		s.offer(d.plan)
 	}
 	if s.node.bound >= s.cutoff() {
@@ -192,8 +199,8 @@ func (s *solver) probe(u usage) *draft {
 }
 
 // estimate returns what a measured draft would cost if it had no mismatches.
-func (s *solver) estimate(d *draft) float64 {
-	cost := d.cost
+func (s *solver) estimate(d *draft, u usage) float64 {
+	cost := u.cost()
 	for k, c := range s.ceilings {
 		cost += c.weight * d.peaks[k]
 	}
@@ -208,7 +215,7 @@ func (s *solver) begin(u usage) (first *draft, costUnit float64) {
 		return nil, 0
 	}
 	s.mixture.calibrate(first)
-	costUnit = max(s.node.bound, 0.5*s.estimate(first))
+	costUnit = max(s.node.bound, 0.5*s.estimate(first, u))
 	if costUnit == 0 || costUnit > s.cutoff() {
 		costUnit = s.cutoff()
 	}

@@ -3,12 +3,12 @@ package exact
 import (
 	"math"
 	"slices"
+	"sync"
 
+	"github.com/weir/weir/internal/search/anneal"
+	"github.com/weir/weir/internal/search/minplus"
 	"github.com/weir/weir/internal/search/model"
 )
-
-// maxArcWords caps a node's arcs at 128 MiB.
-const maxArcWords = 16 << 20
 
 // A space is the problem as the search formulates it. It never changes once built.
 //
@@ -22,12 +22,21 @@ type space struct {
 	useful  []int32  // the options worth trying, in the order of their last operators
 	outlets []outlet // in the order of their operators
 	inlets  []inlet  // in the order of their edges
+	bands   []band   // likewise
 	wires   []wire   // by edge
+
+	firstOutlet []int32   // by operator, and one more
+	shares      []float64 // by inlet
+	// strains has each route's delay, and as its cost the utilization that one MB/s puts on its narrowest link.
+	strains               minplus.Table
+	routeEnds             [][lanes]int32 // for each of those tiles: [model.Route.End], or any step if there is no route
+	mostStrain, mostShare float64
 	// inputDeadlines gives, by cover and input, when the input must arrive for the
 	// sake of deadlines inside the cover. It is nil for a cover that has none.
 	inputDeadlines [][]float64
 	arcWords       int
-	worstCost      float64 // above the cost of any plan
+	menu           func() *anneal.Menu // built when it is first needed
+	worstCost      float64             // above the cost of any plan
 }
 
 // A choice is an option with its place in the formulation.
@@ -38,31 +47,15 @@ type choice struct {
 	cpu, memory    float64
 	money, error   float64 // money includes summed resources
 	latency        float64
+	special        bool    // see [space.markSpecial]
 	inlets         []int32 // for each of the cover's inputs
 	draws          []draw
 	loads          []load
 }
 
-type outlet struct {
-	target, form int32
-	mbPerSec     float64
-}
-
-type inlet struct {
-	edge, target, form int32
-	pull               bool
-	share              float64 // of the output, over all the streams that a pull opens
-}
-
-// A wire locates an edge's arcs in [node.arcs]: for each outlet of the producer,
-// a run of words with a bit for each inlet of the edge.
-type wire struct {
-	firstInlet, endInlet int32
-	firstOutlet          int32
-	offset, words        int32
-}
-
-func newSpace(m *model.Model) (*space, error) {
+// newSpace formulates m. It fails if the arcs of one node would take more than mostWords.
+func newSpace(m *model.Model, mostWords int64) (*space, error) {
+	m = hang(m)
 	sp := &space{Model: m, choices: make([]choice, len(m.Options)), wires: make([]wire, len(m.Edges))}
 	endingAt := m.EndingAt()
 	sp.formulate()
@@ -76,11 +69,29 @@ func newSpace(m *model.Model) (*space, error) {
 		sp.useful = dominance.appendBest(sp.useful, options)
 	}
 	sp.addLoads()
-	outletCounts := sp.numberOutlets()
-	sp.numberInlets()
+	sp.numberOutlets()
+	if !sp.numberInlets(min(mostWords, math.MaxInt32)) {
+		return nil, ErrTooLarge
+	}
+	sp.markSpecial()
+	sp.tabulateRoutes()
 	sp.findInputDeadlines()
 	sp.boundWorstCase()
-	return sp, sp.layOutArcs(outletCounts)
+	sp.menu = sync.OnceValue(func() *anneal.Menu { return anneal.NewMenu(m, sp.useful) })
+	return sp, nil
+}
+
+// noInlet stands in for an input that an option lacks. It costs nothing.
+func (sp *space) noInlet() int32 { return int32(len(sp.inlets)) }
+
+// markSpecial finds the choices that a [term] cannot describe alone.
+func (sp *space) markSpecial() {
+	moneyPriced, errorPriced := sp.Limits[model.Money] < infinity(), sp.Limits[model.Error] < infinity()
+	for _, i := range sp.useful {
+		c := &sp.choices[i]
+		c.special = len(c.inlets) > len(term{}.inlets) || len(c.draws) > 0 || moneyPriced && c.money > 0 || errorPriced && c.error > 0 ||
+			len(c.loads) > 0 && c.loads[len(c.loads)-1].ceiling != utilizationCeiling
+	}
 }
 
 // fitsAlone reports whether an option meets the limits that no row enforces.
@@ -111,90 +122,6 @@ func (sp *space) newChoice(o *model.Option) choice {
 	w := &sp.Weights
 	c.cost += w[model.CPU]*c.cpu + w[model.Memory]*c.memory + w[model.Money]*c.money + w[model.Error]*c.error
 	return c
-}
-
-// numberOutlets gives each useful option its outlet, and returns how many each operator has.
-func (sp *space) numberOutlets() []int32 {
-	counts := make([]int32, len(sp.Operators))
-	distinct := newNumbering[outlet](len(sp.Targets))
-	for _, i := range sp.useful {
-		option := &sp.Options[i]
-		if counts[option.Last] == 0 {
-			distinct.startGroup()
-			for _, edge := range sp.Operators[option.Last].Out {
-				sp.wires[edge].firstOutlet = distinct.groupStart
-			}
-		}
-		sp.choices[i].outlet = distinct.number(outlet{option.Target, option.Emits, option.OutputMBPerSec}, option.Target)
-		counts[option.Last] = int32(len(distinct.values)) - distinct.groupStart
-	}
-	sp.outlets = distinct.values
-	return counts
-}
-
-// numberInlets gives each useful option its inlets.
-func (sp *space) numberInlets() {
-	type entry struct{ cover, input int32 }
-	entries, total := make([][]entry, len(sp.Edges)), 0
-	byCover := sp.usefulByCover()
-	for c, cover := range sp.Covers {
-		total += len(cover.Inputs) * len(byCover[c])
-		for input, edge := range cover.Inputs {
-			entries[edge] = append(entries[edge], entry{int32(c), int32(input)})
-		}
-	}
-	spare := make([]int32, total)
-	for _, i := range sp.useful {
-		n := len(sp.Options[i].Intakes)
-		sp.choices[i].inlets, spare = spare[:n], spare[n:]
-	}
-	distinct := newNumbering[inlet](len(sp.Targets))
-	for edge := range int32(len(sp.Edges)) {
-		distinct.startGroup()
-		for _, e := range entries[edge] {
-			for _, i := range byCover[e.cover] {
-				in := sp.newInlet(edge, sp.Options[i].Target, sp.Options[i].Intakes[e.input])
-				sp.choices[i].inlets[e.input] = distinct.number(in, in.target)
-			}
-		}
-		sp.wires[edge].firstInlet, sp.wires[edge].endInlet = distinct.groupStart, int32(len(distinct.values))
-	}
-	sp.inlets = distinct.values
-}
-
-func (sp *space) newInlet(edge, target int32, intake model.Intake) inlet {
-	in := inlet{edge: edge, target: target, form: intake.Form, pull: intake.Pull, share: intake.Share}
-	if in.pull {
-		in.share *= float64(sp.Edges[edge].Count)
-	}
-	return in
-}
-
-func (sp *space) usefulByCover() [][]int32 {
-	counts := make([]int, len(sp.Covers))
-	for _, i := range sp.useful {
-		counts[sp.choices[i].cover]++
-	}
-	lists, spare := make([][]int32, len(counts)), make([]int32, len(sp.useful))
-	for c, n := range counts {
-		lists[c], spare = spare[:0:n], spare[n:]
-	}
-	for _, i := range sp.useful {
-		c := sp.choices[i].cover
-		lists[c] = append(lists[c], i)
-	}
-	return lists
-}
-
-func (sp *space) layOutArcs(outletCounts []int32) error {
-	for e := range sp.wires {
-		w := &sp.wires[e]
-		w.offset, w.words = int32(sp.arcWords), (w.endInlet-w.firstInlet+63)/64
-		if sp.arcWords += int(w.words) * int(outletCounts[sp.Edges[e].Producer]); sp.arcWords > maxArcWords {
-			return ErrTooLarge
-		}
-	}
-	return nil
 }
 
 func (sp *space) findInputDeadlines() {
@@ -238,6 +165,7 @@ func (sp *space) boundWorstCase() {
 		for _, in := range sp.inlets[w.firstInlet:w.endInlet] {
 			raise(&share, in.share)
 		}
+		raise(&sp.mostShare, share)
 		cost += share * worst[sp.Edges[e].Producer].mbPerSec * costPerMB
 	}
 	if c := &sp.ceilings[latencyCeiling]; c.weight > 0 {

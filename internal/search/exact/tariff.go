@@ -2,7 +2,9 @@ package exact
 
 import (
 	"math"
+	"slices"
 
+	"github.com/weir/weir/internal/search/minplus"
 	"github.com/weir/weir/internal/search/model"
 )
 
@@ -16,50 +18,41 @@ type tariff struct {
 	// ceilingCosts is, by ceiling, the cost of a unit less what the rows under it pay.
 	ceilingCosts []float64
 
-	perCore, perMB     []float64 // by target, on top of the weights
+	rates              []rate // by target
 	perMoney, perError float64
-	perLoad            []float64 // by slot
-	perMs              usage     // only its latencies and delays are used
-	transfers          []transfer
-	stepCosts          []float64 // by step of the fabric
-	handoffCosts       []float64 // by target
+	perLoad            []float64     // by slot, and one more that stays 0
+	perMs              usage         // only its latencies and delays are used
+	transfers          minplus.Table // the cost of one MB/s between two targets
+
+	tolls, handoffCosts []float64 // for one MB/s, by channel and by target; transfers was made from these
+	stepCosts           []float64 // by step of the fabric
 }
 
-// A transfer describes a stream from one target to another.
-type transfer struct {
-	costPerMB float64
-	delayMs   float64
-}
+// A rate is what a target charges on top of the weights.
+type rate struct{ perCore, perMB float64 }
 
 func newTariff(l *ledger) *tariff {
 	t := &tariff{
 		ledger:       l,
 		ceilingCosts: make([]float64, len(l.ceilings)),
-		perCore:      make([]float64, len(l.Targets)),
-		perMB:        make([]float64, len(l.Targets)),
-		perLoad:      make([]float64, len(l.slots)),
+		rates:        make([]rate, len(l.Targets)),
+		perLoad:      make([]float64, len(l.slots)+1),
 		perMs:        l.newUsage(),
-		transfers:    make([]transfer, len(l.Fabric.Routes)),
+		transfers:    minplus.Table{Tiles: slices.Clone(l.strains.Tiles), Targets: len(l.Targets)},
+		tolls:        make([]float64, 2*len(l.Fabric.Links)),
+		handoffCosts: make([]float64, len(l.zeros)),
 		stepCosts:    make([]float64, len(l.Fabric.Steps)),
-		handoffCosts: make([]float64, len(l.Targets)),
 	}
-	for i, route := range l.Fabric.Routes {
-		t.transfers[i].delayMs = route.DelayMs
-	}
+	t.handoffCosts[0] = math.NaN() // so that the first update sees a change
 	return t
-}
-
-func (t *tariff) transfersFrom(target int32) []transfer {
-	n := len(t.Targets)
-	return t.transfers[int(target)*n:][:n]
 }
 
 // update brings the tariff in line with the ledger.
 func (t *tariff) update() {
 	t.perMoney, t.perError = t.price[t.totalRow(model.Money)], t.price[t.totalRow(model.Error)]
 	for target := range int32(len(t.Targets)) {
-		t.perCore[target] = t.price[t.totalRow(model.CPU)] + t.price[target]*t.rows[target].factor
-		t.perMB[target] = t.price[t.totalRow(model.Memory)] + t.price[t.memoryRows+target]
+		t.rates[target].perCore = t.price[t.totalRow(model.CPU)] + t.price[target]*t.rows[target].factor
+		t.rates[target].perMB = t.price[t.totalRow(model.Memory)] + t.price[t.memoryRows+target]
 	}
 	t.constant, t.magnitude = 0, 0
 	for k, c := range t.ceilings {
@@ -106,30 +99,48 @@ func (t *tariff) charge(row int32, value float64) {
 
 func (t *tariff) updateTransfers() {
 	perHop := t.Weights[model.Network] + t.price[t.totalRow(model.Network)]
-	perMoney := t.Weights[model.Money] + t.perMoney
-	for i, step := range t.Fabric.Steps {
-		if step.Previous != none {
-			row := t.channelRows + step.Channel
-			toll := perMoney*t.Fabric.Links[step.Channel/2].Money + t.price[row]*t.rows[row].factor
-			t.stepCosts[i] = t.stepCosts[step.Previous] + perHop + toll
-		}
+	perMoney, changed := t.Weights[model.Money]+t.perMoney, false
+	for channel, old := range t.tolls {
+		row := int(t.channelRows) + channel
+		t.tolls[channel] = perHop + perMoney*t.Fabric.Links[channel/2].Money + t.price[row]*t.rows[row].factor
+		changed = changed || t.tolls[channel] != old
 	}
-	for i := range t.Targets {
-		t.handoffCosts[i] = t.Targets[i].HandoffCPU * (t.Weights[model.CPU] + t.perCore[i])
-	}
-	for from, sending := range t.handoffCosts {
-		transfers, routes := t.transfersFrom(int32(from)), t.Fabric.From(int32(from))
-		for to, receiving := range t.handoffCosts {
-			if end := routes[to].End; end != none {
-				transfers[to].costPerMB = sending + receiving + t.stepCosts[end]
+	if stepCosts := t.stepCosts; changed {
+		for i := range t.Fabric.Steps {
+			if step := &t.Fabric.Steps[i]; step.Previous != none {
+				stepCosts[i] = stepCosts[step.Previous] + t.tolls[step.Channel]
 			}
 		}
-		transfers[from].costPerMB = 0
+	}
+	for i, rate := range t.rates {
+		cost := t.Targets[i].HandoffCPU * (t.Weights[model.CPU] + rate.perCore)
+		changed, t.handoffCosts[i] = changed || cost != t.handoffCosts[i], cost
+	}
+	if changed {
+		t.tabulateTransfers()
 	}
 }
 
-// extras returns what an option pays for its draws and loads.
-func (t *tariff) extras(c *choice) (cost float64) {
+func (t *tariff) tabulateTransfers() {
+	n, stepCosts := len(t.Targets), t.stepCosts
+	for block := range minplus.Blocks(n) {
+		receiving, tiles, ends := (*[lanes]float64)(t.handoffCosts[block*lanes:]), t.transfers.Tiles[block*n:], t.routeEnds[block*n:]
+		for from, sending := range t.handoffCosts[:n] {
+			costs := &tiles[from].Cost
+			for lane, end := range &ends[from] {
+				costs[lane] = sending + receiving[lane] + stepCosts[end]
+			}
+		}
+	}
+	for target := range int32(n) {
+		tile, lane := t.transfers.At(target, target)
+		tile.Cost[lane] = 0
+	}
+}
+
+// extras returns what a special option pays for its money, error, draws and loads.
+func (t *tariff) extras(c *choice) float64 {
+	cost := t.perMoney*c.money + t.perError*c.error
 	for _, d := range c.draws {
 		cost += t.price[d.row] * d.amount
 	}

@@ -1,49 +1,36 @@
 package exact
 
-import "container/heap"
+// strongTrials is how many splits of a node are tried before one is kept.
+const strongTrials = 2
 
-const (
-	// strongTrials is how many splits of a node are tried before one is kept.
-	strongTrials = 3
-	// openBudgetBytes is the memory for open nodes, beyond which the search goes depth first.
-	openBudgetBytes = 256 << 20
-)
+// leastStageSteps is the shortest stage of the root's first climb.
+const leastStageSteps = 20
 
 // A tree searches below a node. It takes the open node of least bound, and plunges
 // from it for as long as the better side stays competitive, since plans lie deep.
 type tree struct {
 	*solver
-	trials      int
-	budgetBytes int
+	trials   int
+	frontier frontier
+	// elsewhere is the least bound outside the tree, which ends once it has nothing competitive with that.
+	elsewhere float64
+	dives     bool // the first plunge goes to the bottom
 	// proceed is called before each node is split, and ends the search by returning false.
 	proceed func(*node) bool
-
-	open      openNodes
-	openBytes int
-	overflow  []*node // a stack of the nodes that came when open was full; it is emptied first
 }
 
-// search returns the least bound of the nodes left open, or +Inf if it closed them all.
-// The root must have been tightened, and is not changed.
-func (t *tree) search(root *node) float64 {
-	t.push(root)
-	for plunges := 0; len(t.open)+len(t.overflow) > 0; plunges++ {
-		if !t.plunge(t.pop(), plunges%8 == 0) {
-			break
-		}
+// search leaves in the frontier the nodes that it did not close. The root must have been tightened, and is not changed.
+func (t *tree) search(root *node) {
+	for n := root; t.plunge(n) && t.frontier.holdsBelow(t.cutoff()) && t.competitive(t.frontier.next()); {
+		n, t.dives = t.frontier.pop(), false
 	}
-	bound := t.open.leastBound()
-	for _, n := range t.overflow {
-		lower(&bound, n.bound)
-	}
-	return bound
 }
 
-// plunge follows the better side from n, to the bottom if asked. It reports whether to go on.
-func (t *tree) plunge(n *node, toBottom bool) bool {
+// plunge follows the better side from n. It reports whether to go on.
+func (t *tree) plunge(n *node) bool {
 	for n != nil && n.bound < t.cutoff() {
 		if t.cancelled() || !t.proceed(n) {
-			t.push(n)
+			t.frontier.push(n)
 			return false
 		}
 		sides := t.brancher.branch(n, t.trials)
@@ -52,10 +39,10 @@ func (t *tree) plunge(n *node, toBottom bool) bool {
 			better, worse = worse, better
 		}
 		if worse != nil {
-			t.push(worse)
+			t.frontier.push(worse)
 		}
-		if n = better; n != nil && !toBottom && !t.competitive(n) {
-			t.push(n)
+		if n = better; n != nil && !t.dives && !t.competitive(n) {
+			t.frontier.push(n)
 			break
 		}
 	}
@@ -63,50 +50,33 @@ func (t *tree) plunge(n *node, toBottom bool) bool {
 }
 
 func (t *tree) competitive(n *node) bool {
-	least := t.open.leastBound()
+	least := min(t.frontier.leastBound(), t.elsewhere)
 	return n.bound <= least || n.bound-least <= 0.25*min(t.cutoff()-least, 0.1*n.bound)
 }
 
-func (t *tree) push(n *node) {
-	if t.openBytes >= t.budgetBytes {
-		t.overflow = append(t.overflow, n)
-		return
+// climbRoot carries the root's first climb on for about some work, and returns how many of its steps are left.
+// It leaves the tighter root in the frontier, unless that is closed. The given one is not changed.
+func (t *tree) climbRoot(root *node, steps int, work int64) (left int) {
+	n := root.child()
+	n.depth = 0
+	if !t.propagate(n) {
+		return 0
 	}
-	t.openBytes += n.bytes()
-	heap.Push(&t.open, n)
-}
-
-func (t *tree) pop() *node {
-	if len(t.overflow) > 0 {
-		return popLast(&t.overflow)
+	stage := max(leastStageSteps, int(work/t.size))
+	if root.blend != nil {
+		stage *= 3 // the first is short, so that a scout can start
 	}
-	n := heap.Pop(&t.open).(*node)
-	t.openBytes -= n.bytes()
-	return n
-}
-
-func popLast(nodes *[]*node) *node {
-	last := len(*nodes) - 1
-	n := (*nodes)[last]
-	(*nodes)[last], *nodes = nil, (*nodes)[:last]
-	return n
-}
-
-// openNodes is a heap with the least bound on top, and of equal bounds the deepest.
-type openNodes []*node
-
-func (h openNodes) leastBound() float64 {
-	if len(h) == 0 {
-		return infinity()
+	if left = steps - stage; left < leastStageSteps {
+		stage, left = steps, 0
 	}
-	return h[0].bound
-}
-
-func (h openNodes) Len() int      { return len(h) }
-func (h openNodes) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *openNodes) Push(n any)   { *h = append(*h, n.(*node)) }
-func (h *openNodes) Pop() any     { return popLast((*[]*node)(h)) }
-
-func (h openNodes) Less(i, j int) bool {
-	return h[i].bound < h[j].bound || h[i].bound == h[j].bound && h[i].depth > h[j].depth
+	if !t.climb.ascend(stage) || !t.narrow() {
+		return 0
+	}
+	if left == 0 {
+		if t.nodes++; !t.cancelled() && !t.refine(n) {
+			return 0
+		}
+	}
+	t.frontier.push(n)
+	return left
 }

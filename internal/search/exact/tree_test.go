@@ -4,6 +4,8 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
+	"sync"
 	"testing"
 
 	"github.com/weir/weir/internal/search/model"
@@ -42,12 +44,12 @@ var unhurried = model.Control{Stopped: func() bool { return false }, Report: fun
 // start returns a solver and the tightened root of a model that needs branching.
 func start(t *testing.T, m *model.Model) (*solver, *node) {
 	t.Helper()
-	sp, err := newSpace(m)
+	sp, err := newSpace(m, 1<<24)
 	if err != nil {
 		t.Fatal(err)
 	}
 	s, root := newSolver(sp, unhurried.Stopped), sp.root()
-	if !s.tightenRoot(root, rootSteps) {
+	if !s.tightenRoot(root, 200) {
 		t.Fatal("the root was enough")
 	}
 	return s, root
@@ -62,31 +64,85 @@ func optimum(t *testing.T, m *model.Model) float64 {
 	return found.Cost
 }
 
-func TestTreeWithoutMemoryGoesDepthFirst(t *testing.T) {
-	m := pipeline(16, 4)
-	want := optimum(t, m)
-	s, root := start(t, m)
-	search := tree{solver: s, trials: strongTrials}
-	deepest := 0
-	search.proceed = func(n *node) bool {
-		if deepest = max(deepest, n.depth); len(search.open) > 0 || len(search.overflow) > n.depth {
-			t.Fatalf("%d nodes are open at depth %d", len(search.open)+len(search.overflow), n.depth)
-		}
-		return true
+func TestFrontierGoesDepthFirstAndThenForgets(t *testing.T) {
+	size := (&node{}).bytes()
+	f := newFrontier(8 * size)
+	for _, bound := range []float64{5, 3, 4, 9, 8, 7, 12, 11, 2} {
+		f.push(&node{bound: bound})
 	}
-	if bound := search.search(root); bound < s.cutoff() || math.Abs(s.best.cost-want) > model.Tolerance*want || deepest < 3 {
-		t.Errorf("got cost %v and bound %v at depth %d, want %v", s.best.cost, bound, deepest, want)
+	var order []float64
+	for f.holdsBelow(9) {
+		order = append(order, f.pop().bound)
+	}
+	if want := []float64{3, 4, 5, 7, 8}; !slices.Equal(order, want) || f.leastBound() != 2 || f.spare != 8*size {
+		t.Errorf("got %v and the bound %v, want %v and 2", order, f.leastBound(), want)
 	}
 }
 
-func TestImproverFindsAGoodPlanFromNone(t *testing.T) {
+func TestLittleMemoryCostsTheProofButNotTheTruth(t *testing.T) {
+	m := pipeline(16, 4)
+	want, statuses := optimum(t, m), map[bool]int{}
+	for bytes := int64(1 << 12); bytes < 1<<22; bytes *= 2 {
+		sp, _ := newSpace(m, 1<<24)
+		control := unhurried
+		control.MemoryBytes = bytes
+		found := newDirector(sp, control, math.MaxInt64).search(sp.root())
+		if statuses[found.Finished]++; found.Bound > want || found.Finished && found.Cost > want*(1+model.Tolerance) {
+			t.Errorf("in %d bytes got %+v, but the optimum is %v", bytes, found, want)
+		}
+	}
+	if len(statuses) < 2 {
+		t.Errorf("the limits were all too tight or too loose: %v", statuses)
+	}
+}
+
+func TestScoutFindsAGoodPlanFromNone(t *testing.T) {
 	m := pipeline(16, 4)
 	want := optimum(t, m)
 	s, root := start(t, m)
-	im := newImprover(newSolver(s.space, unhurried.Stopped), root)
-	im.run(root.blend, longestRoundWork)
-	if im.best.cost > 1.01*want || im.best.cost != model.NewEvaluator(m).Price(im.best.plan) {
-		t.Errorf("got %+v, want near %v", im.best, want)
+	sc := newScout(s.space, 0)
+	for range 10 {
+		sc.turn(s, briefing{best: sc.best, root: root, guide: root}, mostJobWork)
+	}
+	if sc.best.cost > 1.01*want || sc.best.cost != model.NewEvaluator(m).Price(sc.best.plan) {
+		t.Errorf("got %+v, want near %v", sc.best, want)
+	}
+}
+
+func TestRepairSpreadsAnOverloadedTarget(t *testing.T) {
+	m := pipeline(16, 4)
+	s, root := start(t, m)
+	me := newMender(s.Model, 0)
+	me.cancelled, me.hints = unhurried.Stopped, s.consult(root, root)
+	crowded := make(model.Plan, len(m.Operators))
+	for v := range crowded {
+		crowded[v] = int32(4 * v) // on the first target
+	}
+	if me.take(crowded); me.cost < infinity() {
+		t.Fatal("one target holds them all")
+	}
+	for me.aim(0.7); me.repair(); {
+	}
+	if me.cost == infinity() || me.Values[model.Utilization] > 0.7001 {
+		t.Errorf("got the cost %v at utilization %v", me.cost, me.Values[model.Utilization])
+	}
+}
+
+func TestCrewKeepsTheOrderAndUsesEveryWorker(t *testing.T) {
+	const workers = 6
+	c := crew{hire: func() *solver { return &solver{} }, workers: workers}
+	var together sync.WaitGroup
+	var finished []int
+	together.Add(workers)
+	for i := range workers {
+		// No job can end until all have begun.
+		c.give(&job{run: func(*solver) { together.Done(); together.Wait() }, finish: func() { finished = append(finished, i) }})
+	}
+	for len(c.pending) > 0 {
+		c.collect()
+	}
+	if c.dismiss(); !slices.Equal(finished, []int{0, 1, 2, 3, 4, 5}) {
+		t.Errorf("got %v", finished)
 	}
 }
 

@@ -92,7 +92,7 @@ func (b *brancher) proposeForPushes(producer int32) {
 		}
 		if unpaid > traceWeight {
 			s := split{question: question{withoutPush, producer, target}, moved: [2]float64{used, unpaid}}
-			s.score = b.predict(&s)
+			s.score = b.histories.predict(&s)
 			b.proposals = append(b.proposals, s)
 		}
 	}

@@ -1,6 +1,10 @@
 package exact
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/weir/weir/internal/search/minplus"
+)
 
 // windows finds when data can pass each outlet and inlet, at the earliest and at the
 // latest, and drops the options and arcs that no such time suits. With no limit on time,
@@ -8,7 +12,9 @@ import "slices"
 type windows struct {
 	*scope
 	outletEarliest, outletLatest []float64
-	inletEarliest, inletLatest   []float64
+	inletEarliest                []float64
+	inletLead                    []float64 // the latest time, negated so that less is better
+	origins                      []minplus.Origin
 }
 
 func newWindows(s *scope) *windows {
@@ -17,7 +23,8 @@ func newWindows(s *scope) *windows {
 		outletEarliest: make([]float64, len(s.outlets)),
 		outletLatest:   make([]float64, len(s.outlets)),
 		inletEarliest:  make([]float64, len(s.inlets)),
-		inletLatest:    make([]float64, len(s.inlets)),
+		inletLead:      make([]float64, len(s.inlets)),
+		origins:        make([]minplus.Origin, len(s.zeros)),
 	}
 }
 
@@ -32,16 +39,11 @@ func (w *windows) narrow(n *node) bool {
 	if span.low > span.high {
 		return false
 	}
-	fill(w.inletLatest, -infinity())
+	fill(w.inletLead, infinity())
 	kept := len(n.options)
 	for v := len(w.Operators) - 1; v >= 0; v-- {
-		for _, o := range w.outletsAt[v] {
-			w.outletLatest[o] = min(span.high, w.deadlines[v])
-			for _, edge := range w.Operators[v].Out {
-				lower(&w.outletLatest[o], w.latestDeparture(edge, o))
-			}
-		}
-		for _, i := range slices.Backward(w.optionsAt[v]) {
+		w.backward(v, min(span.high, w.deadlines[v]))
+		for _, i := range slices.Backward(w.optionsAt(v)) {
 			if w.keepOption(&w.choices[i]) {
 				kept--
 				n.options[kept] = i
@@ -52,56 +54,72 @@ func (w *windows) narrow(n *node) bool {
 	return true
 }
 
-// forward sets the earliest times of an operator's outlets and of its readers' inlets.
-func (w *windows) forward(v int) {
-	for _, o := range w.outletsAt[v] {
-		w.outletEarliest[o] = infinity()
+// eachBand aims the sweep at each of an edge's bands in turn, and calls run with its inlets.
+func (w *windows) eachBand(edge int32, run func(first, end int32)) {
+	for b := w.wires[edge].firstBand; b < w.wires[edge].endBand; b++ {
+		run(w.aim(w.strains, w.shares, edge, b, span{w.bands[b].firstBlock, w.bands[b].endBlock}))
 	}
-	soonest := infinity()
-	for _, i := range w.optionsAt[v] {
+}
+
+// forward sets the earliest times of an operator's outlets and of its readers' inlets.
+// It leaves the senders ready for [windows.backward]: with those times, and no volume.
+func (w *windows) forward(v int) {
+	senders, earliest := w.sendersAt[v], w.outletEarliest[w.firstOutlet[v]:w.firstOutlet[v+1]]
+	fill(earliest, infinity())
+	for _, i := range w.optionsAt(v) {
 		c, start := &w.choices[i], 0.0
 		for _, r := range c.inlets {
-			raise(&start, w.inletEarliest[r])
+			start = max(start, w.inletEarliest[r])
 		}
-		lower(&w.outletEarliest[c.outlet], start+c.latency)
-		lower(&soonest, start+c.latency)
+		w.outletEarliest[c.outlet] = min(w.outletEarliest[c.outlet], start+c.latency)
+	}
+	w.sweep.Senders = senders
+	w.dropOverloads(v)
+	soonest := infinity()
+	for i := range senders {
+		senders[i].Base, senders[i].Volume = earliest[senders[i].Index], 0
+		lower(&soonest, senders[i].Base)
 	}
 	if len(w.Operators[v].Out) == 0 {
 		raise(&w.node.intervals[latencyCeiling].low, soonest)
 	}
+	w.sweep.PerDelay = 1
 	for _, edge := range w.Operators[v].Out {
-		for _, o := range w.outletsAt[v] {
-			w.send(edge, o)
+		w.eachBand(edge, func(first, _ int32) { w.sweep.Spread(w.inletEarliest[first:], w.origins) })
+	}
+}
+
+// dropOverloads drops an operator's arcs that overload a link alone.
+func (w *windows) dropOverloads(v int) {
+	busiest, volume := w.node.intervals[utilizationCeiling].high*(1+1e-12), 0.0
+	for _, sender := range w.sendersAt[v] {
+		raise(&volume, sender.Volume)
+	}
+	w.sweep.PerDelay = 0
+	for _, edge := range w.Operators[v].Out {
+		if volume*w.mostShare*w.mostStrain > busiest {
+			w.eachBand(edge, func(_, _ int32) { w.sweep.Gather(busiest) })
 		}
 	}
 }
 
-// send carries an outlet's earliest time along its arcs, and drops those that overload a link alone.
-func (w *windows) send(edge, o int32) {
-	out, arcs, busiest := &w.outlets[o], w.arcs(edge, o), w.node.intervals[utilizationCeiling].high
-	routes, ready, inlets, earliest := w.Fabric.From(out.target), w.outletEarliest[o], w.inlets, w.inletEarliest
-	for r := range arcs.all() {
-		in := &inlets[r]
-		if route := &routes[in.target]; out.mbPerSec*in.share > busiest*route.BandwidthMBPerSec {
-			arcs.remove(r)
-		} else {
-			lower(&earliest[r], ready+route.DelayMs)
+// backward drops an operator's arcs that arrive too late, and sets how late each outlet may send.
+func (w *windows) backward(v int, deadline float64) {
+	senders, latest := w.sendersAt[v], w.outletLatest[w.firstOutlet[v]:w.firstOutlet[v+1]]
+	fill(latest, deadline)
+	w.sweep.Senders, w.sweep.PerDelay = senders, 1
+	for _, edge := range w.Operators[v].Out {
+		for i := range senders {
+			senders[i].Least = infinity()
+		}
+		w.eachBand(edge, func(first, end int32) {
+			w.sweep.Beyond = w.inletLead[first:end]
+			w.sweep.Gather(0)
+		})
+		for _, sender := range senders {
+			lower(&latest[sender.Index], -sender.Least)
 		}
 	}
-}
-
-// latestDeparture drops an outlet's arcs that arrive too late, and returns how late it may send.
-func (w *windows) latestDeparture(edge, o int32) float64 {
-	arcs, routes, latest := w.arcs(edge, o), w.Fabric.From(w.outlets[o].target), -infinity()
-	ready, inlets, due := w.outletEarliest[o], w.inlets, w.inletLatest
-	for r := range arcs.all() {
-		if departure := due[r] - routes[inlets[r].target].DelayMs; departure >= ready {
-			raise(&latest, departure)
-		} else {
-			arcs.remove(r)
-		}
-	}
-	return latest
 }
 
 // keepOption reports whether an option can be on time, and if so sets its inlets' latest times.
@@ -122,7 +140,7 @@ func (w *windows) keepOption(c *choice) bool {
 		}
 	}
 	for input, r := range c.inlets {
-		raise(&w.inletLatest[r], due(input))
+		w.inletLead[r] = min(w.inletLead[r], -due(input))
 	}
 	return true
 }

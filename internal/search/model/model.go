@@ -106,6 +106,9 @@ func (m *Model) Choose(plan Plan, option int32) {
 	}
 }
 
+// IsVast reports whether there are so many targets that a search should try to rule most of them out first.
+func (m *Model) IsVast() bool { return len(m.Targets) > 128 }
+
 // Allows reports whether a plan may use an option.
 func (m *Model) Allows(option int32) bool { return m.Barred == nil || !m.Barred[option] }
 
