@@ -150,9 +150,9 @@ func (f *forest) trace() *draft {
 		if len(f.Operators[v].Out) > 0 {
 			o = f.traceOutput(d, v)
 		}
-		at := f.lastTerm[o]
+		at := f.firstTerm[o]
 		for f.termCost[at] != f.outletCost[o] {
-			at = f.earlier[at]
+			at = f.nextTerm[at]
 		}
 		option := f.node.options[at]
 		c := &f.choices[option]

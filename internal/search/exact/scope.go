@@ -1,6 +1,10 @@
 package exact
 
-import "github.com/weir/weir/internal/search/minplus"
+import (
+	"slices"
+
+	"github.com/weir/weir/internal/search/minplus"
+)
 
 // A scope indexes the node that a solver is working on, so that a pass costs in
 // proportion to what is left in the node.
@@ -10,9 +14,9 @@ type scope struct {
 	starts    []int32            // by last operator, and one more: where its options begin in node.options
 	sendersAt [][]minplus.Sender // by operator: its outlets that some option has
 	terms     []term             // for each of node.options
-	// The terms of one outlet form a list, from lastTerm[outlet] through earlier[term] to none.
-	lastTerm, earlier []int32
-	spans             []span // by band: its blocks that some option uses
+	// The terms of one outlet form a list, from firstTerm[outlet] through nextTerm to none.
+	firstTerm, nextTerm []int32
+	spans               []span // by band: its blocks that some option uses
 	// portion is, by inlet, how much of the producer's output it pays to have sent.
 	// That is its share, unless the producer is wide: see [scope.apportion].
 	portion []float64
@@ -44,7 +48,7 @@ func newScope(sp *space) *scope {
 		space:        sp,
 		starts:       make([]int32, len(sp.Operators)+1),
 		sendersAt:    make([][]minplus.Sender, len(sp.Operators)),
-		lastTerm:     make([]int32, len(sp.outlets)),
+		firstTerm:    make([]int32, len(sp.outlets)),
 		spans:        make([]span, len(sp.bands)),
 		portion:      append([]float64(nil), sp.shares...),
 		optionLive:   make([]bool, len(sp.choices)),
@@ -117,13 +121,13 @@ func (s *scope) listTerms() {
 	options := s.node.options
 	clear(s.optionLive)
 	clear(s.inletLive)
-	fill(s.lastTerm, none)
+	fill(s.firstTerm, none)
 	if cap(s.terms) < len(options) {
-		s.terms, s.earlier = make([]term, len(options)), make([]int32, len(options))
+		s.terms, s.nextTerm = make([]term, len(options)), make([]int32, len(options))
 	}
 	s.terms = s.terms[:len(options)]
 	low := s.node.intervals[utilizationCeiling].low
-	for at, i := range options {
+	for at, i := range slices.Backward(options) {
 		c, t := &s.choices[i], &s.terms[at]
 		*t = term{
 			cost: c.cost, cpu: c.cpu, memory: c.memory, latency: c.latency, target: c.target, outlet: c.outlet,
@@ -137,7 +141,7 @@ func (s *scope) listTerms() {
 				t.inlets[k] = r
 			}
 		}
-		s.optionLive[i], s.earlier[at], s.lastTerm[c.outlet] = true, s.lastTerm[c.outlet], int32(at)
+		s.optionLive[i], s.nextTerm[at], s.firstTerm[c.outlet] = true, s.firstTerm[c.outlet], int32(at)
 	}
 }
 

@@ -35,6 +35,7 @@ type scout struct {
 	quota int64     // the work granted so far
 
 	run       *anneal.Run // while it anneals
+	level     float64     // of utilization, to repair down to: annealing may leave a few lines above what it aimed for
 	repairing bool
 	lapLeft   int     // in operators to free
 	lapCost   float64 // the plan's when the lap began
@@ -129,6 +130,11 @@ func (sc *scout) raise(s *solver, news briefing) {
 	if h.Cost == 0 {
 		h.Cost = sc.space.cutoffFor(sc.best)
 	}
+	if sc.best.plan == nil && sc.challengers > 0 {
+		// Any plan will do. The fines, which go by this cost, then outweigh the true costs more and more.
+		h.Cost, h.Utilization, h.LatencyMs = h.Cost*float64(int(4)<<min(sc.challengers, 6)), infinity(), infinity()
+	}
+	sc.level = h.Utilization * (1 + 0.04*sc.random.Float64())
 	for _, targets := range sc.hints.favorites {
 		h.Targets = append(h.Targets, targets[:min(len(targets), annealedTargets)])
 	}
@@ -147,8 +153,6 @@ func (sc *scout) anneal() {
 	if sc.take(sc.run.Last()); sc.run.Cost < sc.Evaluator.Cost {
 		sc.take(sc.run.Best)
 	}
-	// Annealing may end with a few lines above the level of utilization that it was aiming for.
-	level := sc.hints.from.levels[utilizationCeiling] * (1 + 0.04*sc.random.Float64())
-	sc.aim(min(level, sc.Values[model.Utilization]))
+	sc.aim(min(sc.level, sc.Values[model.Utilization]))
 	sc.run, sc.repairing = nil, true
 }
