@@ -6,7 +6,7 @@ LINTER := .tools/bin/golangci-lint
 SCRIPTS := $(shell git ls-files '*.py')
 export PYTHONDONTWRITEBYTECODE := 1
 
-.PHONY: build test race lint tools generate check-search bench-engine
+.PHONY: build test race lint tools generate check-search bench-engine bench-search
 
 build:
 	CGO_ENABLED=0 go build -o bin/weir ./cmd/weir
@@ -47,3 +47,7 @@ check-search: build .tools/venv/installed
 bench-engine: build .tools/venv/installed
 	go build -o bin/generate ./examples/ships/generate
 	$(PYTHON) benchmarks/engine.py bin/weir bin/generate benchmarks/data
+
+# FLAGS may pick parts or another fresh seed: make bench-search FLAGS="--only large kdl --seed 8"
+bench-search: build .tools/venv/installed
+	$(PYTHON) benchmarks/search.py bin/weir ../shared/placement benchmarks/data/placement $(FLAGS)

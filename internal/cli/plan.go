@@ -34,13 +34,8 @@ func newPlanning(cmd *cobra.Command, c *console) *planning {
 	return p
 }
 
-// with plans the workflow at path, and uses the plan while its sources are open.
-func (p *planning) with(ctx context.Context, path string, use func(*plan.Plan) error) error {
-	return p.withAll(ctx, []string{path}, use)
-}
-
-// withAll is with for workflows that are planned together.
-func (p *planning) withAll(ctx context.Context, paths []string, use func(*plan.Plan) error) error {
+// with plans the workflows together, and uses the plan while their sources are open.
+func (p *planning) with(ctx context.Context, paths []string, use func(*plan.Plan) error) error {
 	w, members, err := loadTogether(ctx, paths, p.load)
 	if err != nil {
 		return err
@@ -96,7 +91,7 @@ func planCommand(c *console) *cobra.Command {
 		if *problem != "" {
 			config.SaveProblem = func(p *search.Problem) error { return saveProblem(*problem, p) }
 		}
-		err = planning.withAll(cmd.Context(), args, func(p *plan.Plan) error {
+		err = planning.with(cmd.Context(), args, func(p *plan.Plan) error {
 			c.warn(p.Warnings...)
 			switch text, asked, err := asINFORE(p); {
 			case err != nil:

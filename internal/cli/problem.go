@@ -2,10 +2,12 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"runtime/debug"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -40,6 +42,16 @@ func readProblem(path string) (*search.Compiled, error) {
 		}
 	}
 	return search.ReadCompiled(text)
+}
+
+// limitHeap has garbage collected before it takes the process past a problem's own size plus the
+// search's limit. It returns a function that undoes that.
+func limitHeap(p *search.Problem, searchBytes int64) (undo func()) {
+	const runtimeBytes = 32 << 20
+	problemBytes := int64(400*len(p.Options) + 100*len(p.Targets)*len(p.Targets))
+	before := debug.SetMemoryLimit(-1)
+	debug.SetMemoryLimit(min(before, runtimeBytes+problemBytes+cmp.Or(searchBytes, search.DefaultMemoryBytes)))
+	return func() { debug.SetMemoryLimit(before) }
 }
 
 // problemError gives the search's mistakes, which know nothing of files, the usual form.

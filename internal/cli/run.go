@@ -18,13 +18,13 @@ import (
 
 func runCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "run WORKFLOW", Short: "Plan a workflow, run it, and set predicted beside measured", Args: one("a workflow file"),
+		Use: "run WORKFLOW...", Short: "Plan a workflow, run it, and set predicted beside measured", Args: some("a workflow file"),
 		Example: "  weir run examples/ships/workflow.yaml",
 	}
 	planning, r := newPlanning(cmd, c), newRunning(cmd, c)
 	quiet := cmd.Flags().BoolP("quiet", "q", false, "Print neither the plan nor the measurements.")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return planning.with(cmd.Context(), args[0], func(p *plan.Plan) error { return r.run(cmd.Context(), p, !*quiet) })
+		return planning.with(cmd.Context(), args, func(p *plan.Plan) error { return r.run(cmd.Context(), p, !*quiet) })
 	}
 	return cmd
 }

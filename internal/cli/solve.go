@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -32,10 +33,13 @@ func solveCommand(c *console) *cobra.Command {
 	cmd.Flags().BoolVar(&s.why, "why", false, "Also find each operator's best alternative site, and what that would cost.")
 	asJSON := cmd.Flags().Bool("json", false, "Print the result as JSON.")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		started := time.Now()
 		problem, err := readProblem(args[0])
 		if err != nil {
 			return problemError(args[0], err)
 		}
+		s.config.TimeLimit -= min(time.Since(started), s.config.TimeLimit/2) // reading counts, unless it would leave too little
+		defer limitHeap(problem.Problem(), s.config.MemoryBytes)()
 		if s.pareto && s.over == nil {
 			if s.over = problem.Problem().Weighted(); len(s.over) == 0 {
 				return diag.Errorf(diag.Pos{File: args[0]}, "no objective has a weight; name some, as in --pareto=money,latency")

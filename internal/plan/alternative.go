@@ -29,7 +29,7 @@ func Elsewhere(a search.Alternative, cost float64) string {
 		text = "at " + a.Site + " the plan costs " + dearer(a.Cost/cost)
 	}
 	if a.Status != search.Optimal {
-		text += " (the best found in the time)"
+		text += " (the best found)"
 	}
 	return text
 }

@@ -39,6 +39,7 @@ type Builder struct {
 	workflow *Workflow
 	names    Names
 	opened   map[string]*endpoint.Input
+	sources  []*endpoint.Source
 	asides   []aside
 }
 
@@ -102,6 +103,7 @@ func (b *Builder) add(like *Node, spec operator.Spec, inputs []Port) (*Node, err
 	switch {
 	case n == nil:
 	case isSource:
+		b.sources = append(b.sources, source)
 		b.setAside(source.Late, Port{n, endpoint.Late})
 		b.setAside(source.Rejects, Port{n, endpoint.Rejected})
 	case len(n.Step.Outputs) == 0:
@@ -137,6 +139,9 @@ func (b *Builder) Finish(earlier error) (*Workflow, error) {
 	errs.Add(earlier)
 	for _, a := range b.asides {
 		what := a.ports[0].Node.Step.Outputs[a.ports[0].Output].Name
+		if slices.ContainsFunc(b.sources, func(s *endpoint.Source) bool { return s.Reads(a.to) }) {
+			errs.Addf(a.to.Pos, "the %s rows would replace %q, which is an input; give them another file", what, a.to)
+		}
 		all, err := b.union(Node{Name: "all_" + what, Pos: a.to.Pos}, a.ports)
 		if !errs.Add(err) {
 			_, err = b.Add(Node{Name: what + "_rows", Pos: a.to.Pos}, &endpoint.Sink{To: a.to}, all)

@@ -2,7 +2,6 @@
 package endpoint
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -155,7 +154,7 @@ func (s *Source) Bind([]operator.Input) (*operator.Step, error) {
 	main, _ := whole.Keep(s.Keep)
 	explicit := *s
 	if explicit.reading = r; err == nil {
-		err = errors.Join(r.prepare(s, main.Schema), s.checkAside("late", s.Late), s.checkAside("rejected", s.Rejects))
+		err = r.prepare(s, main.Schema)
 	}
 	serial := s.Input.Rows != nil && (s.Input.Endless || !s.Input.Rows.Splittable())
 	return &operator.Step{
@@ -168,12 +167,9 @@ func (s *Source) Bind([]operator.Input) (*operator.Step, error) {
 	}, err
 }
 
-// checkAside refuses to set rows aside in a file that the source reads, whose other rows would be lost.
-func (s *Source) checkAside(what string, to document.Location) error {
-	if to.Text == "" || to.IsStandard() || !file.Reads(s.From.Reveal(), to.Reveal()) {
-		return nil
-	}
-	return diag.Errorf(cmp.Or(to.Pos, s.From.Pos), "the %s rows would replace %q, which is an input; give them another file", what, to)
+// Reads reports whether a file is among those that the source reads.
+func (s *Source) Reads(path document.Location) bool {
+	return !path.IsStandard() && file.Reads(s.From.Reveal(), path.Reveal())
 }
 
 // bindTime gives the stream its event time, which may be a new column.

@@ -3,6 +3,8 @@ package anneal
 import (
 	"math"
 	"math/bits"
+
+	"github.com/weir/weir/internal/search/model"
 )
 
 // A clock keeps the times of the plan in the books. An operator's finish plus its tail is
@@ -73,6 +75,20 @@ func (c *clock) fined(set []int32, inSet []bool) (total float64) {
 		}
 	}
 	return total
+}
+
+// hardDues returns when each operator must finish to keep the deadlines and the limit, whatever the level.
+// It is valid until the next move.
+func (c *clock) hardDues() []float64 {
+	dues := c.trial
+	for v := int32(len(dues)) - 1; v >= 0; v-- {
+		dues[v] = min(c.Operators[v].DeadlineMs, c.Limits[model.Latency])
+		for _, edge := range c.Operators[v].Out {
+			reader := c.Edges[edge].Reader
+			dues[v] = min(dues[v], dues[reader]-c.own[reader]-c.delay(v, reader))
+		}
+	}
+	return dues
 }
 
 func (c *clock) mark(v int32) { c.dirty[v/64] |= 1 << (v % 64) }

@@ -132,6 +132,9 @@ func (r *Run) setFirstFines() {
 	r.perMsUnit = r.unit * depth / max(slices.Max(r.finish), 1e-9)
 	for v := range r.fines {
 		r.fines[v] = firstFine * r.perMsUnit
+		if r.level < r.Limits[model.Latency] {
+			r.fines[v] = 0 // it starts at its share of the weight
+		}
 	}
 }
 
@@ -185,14 +188,11 @@ func (r *Run) adjust(progress float64) {
 			perUtilization += account.fine * r.capacity(a)
 		}
 	}
-	// A path that is late by more than the slowest one exceeds the level has missed a deadline or the limit.
-	overLevel := (min(slices.Max(r.finish), r.Limits[model.Latency]) - r.level) * (1 + 1e-9)
-	for v, fine := range r.fines {
-		late := r.finish[v] + r.tail[v] - 1e-9*r.finish[v]
-		if r.level < r.Limits[model.Latency] && late <= max(0, overLevel) {
-			r.fines[v] = r.urgency * r.Weights[model.Latency]
+	for v, due := range r.hardDues() {
+		if missed := r.finish[v]*(1-1e-9) > due; r.level < r.Limits[model.Latency] && !missed {
+			r.fines[v] = max(r.urgency*r.Weights[model.Latency], r.fines[v]*down*down)
 		} else {
-			r.fines[v] = next(fine, r.perMsUnit, late > 0)
+			r.fines[v] = next(r.fines[v], r.perMsUnit, missed)
 		}
 	}
 	// Utilization rises once the fines for exceeding it add up to more than its weight. Latency is aimed just below where it is.

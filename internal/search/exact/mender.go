@@ -12,8 +12,8 @@ const (
 	excerptPasses, excerptSteps = 200, 40
 	// firstSize is how many operators a neighborhood frees at first.
 	firstSize = 30
-	// After this many failures in a row to relieve a line, a repair lowers its aim. After three times as many, it gives up.
-	mostFailures = 6
+	// After this many failures in a row to relieve a line, a repair lowers its aim. If it cannot, it soon gives up.
+	mostFailures = 5
 )
 
 // A mender is a large-neighborhood search. It frees a few operators of a plan, and gives their excerpt
@@ -113,10 +113,10 @@ func (m *mender) repair() bool {
 	if failures >= mostFailures && m.concede(l) {
 		return true
 	}
-	if failures >= 3*mostFailures {
+	if failures >= mostFailures+3 {
 		return false
 	}
-	count, relief := min(firstSize+firstSize*failures/3, len(m.Operators)), m.Over(l)
+	count, relief := min(firstSize+firstSize*failures/3, max(firstSize, len(m.Operators)/3)), m.Over(l)
 	if m.reset(); l.Kind == excerpt.Finish {
 		relief = m.freeLate(l.Index, relief/float64(int(1)<<min(failures, 5)), count)
 		count = len(m.freed) + count/2
