@@ -99,7 +99,7 @@ func TestAnnealingFindsPlansFromAnyStart(t *testing.T) {
 			continue
 		}
 		run := anneal.NewMenu(m, slices.Concat(m.EndingAt()...)).Start(anneal.Hints{
-			Plan: start, Targets: make([][]int32, len(start)), Cost: best.Cost + 1e-9, Sweeps: 100, Seed: seed,
+			Plan: start, Targets: make([][]int32, len(start)), Cost: best.Cost + 1e-9, Heat: 1, Sweeps: 100, Seed: seed,
 		})
 		for !run.Done() {
 			run.Sweep()

@@ -33,6 +33,8 @@ type Hints struct {
 	PerCore, PerMB []float64
 	// Cost is about what a good plan costs.
 	Cost float64
+	// Heat scales the temperature: 1 forgets most of the plan, and less keeps more of it.
+	Heat float64
 	// Sweeps is the run's length. A sweep tries a few moves of each operator.
 	Sweeps int
 	Seed   uint64
@@ -138,8 +140,10 @@ func (r *Run) setFirstFines() {
 	}
 }
 
-// Done reports whether the run is over.
-func (r *Run) Done() bool { return r.sweep >= r.hints.Sweeps }
+// Done reports whether the run is over. One that has found no feasible plan goes into overtime, as its fines keep rising.
+func (r *Run) Done() bool {
+	return r.sweep >= r.hints.Sweeps && (r.Best != nil || r.sweep >= 2*r.hints.Sweeps)
+}
 
 // Last returns the plan that the run has come to, which may break limits and edges.
 func (r *Run) Last() model.Plan { return slices.Clone(r.plan) }
@@ -147,7 +151,7 @@ func (r *Run) Last() model.Plan { return slices.Clone(r.plan) }
 // Sweep carries the run on, and returns how many moves it tried.
 func (r *Run) Sweep() int {
 	progress := float64(r.sweep) / float64(r.hints.Sweeps)
-	temperature := heat * r.unit * math.Pow(cooling, progress) * min(1, (1-progress)/(1-lastStretch))
+	temperature := heat * r.hints.Heat * r.unit * math.Pow(cooling, progress) * min(1, math.Abs(1-progress)/(1-lastStretch))
 	for _, v := range r.all {
 		for range movesEach {
 			r.try(v, temperature)
@@ -173,7 +177,10 @@ func (r *Run) Sweep() int {
 func (r *Run) adjust(progress float64) {
 	pace := 1 / math.Sqrt(float64(r.hints.Sweeps))
 	up, down := math.Exp(pace), math.Exp(-0.3*pace*max(0, 1-progress/lastStretch))
-	least, most := between(leastFine, progress), between(mostFine, progress)
+	least, most := between(leastFine, min(progress, 1)), between(mostFine, progress)
+	if progress > 1 {
+		up = max(up, 1.3)
+	}
 	next := func(fine, unit float64, broken bool) float64 {
 		if broken {
 			return max(least*unit, min(fine*up, most*unit))

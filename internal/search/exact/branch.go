@@ -3,6 +3,8 @@ package exact
 import (
 	"cmp"
 	"slices"
+
+	"github.com/weir/weir/internal/search/model"
 )
 
 // traceWeight is the least weight in a blend that is more than rounding.
@@ -58,7 +60,7 @@ func (b *brancher) shortlist(length int) []split {
 }
 
 func (b *brancher) try(s *split) (sides [2]*node, score float64) {
-	l, score := lesson{s.question, history{moved: s.moved}}, 1.0
+	l, score := lesson{s.question, history{moved: s.moved}, s.stake}, 1.0
 	for side := range sides {
 		n, reached := b.apply(s, side, b.parent), 0.0
 		if b.tighten(n) {
@@ -83,17 +85,19 @@ func (b *brancher) propose(n *node) {
 	if b.parent, b.proposals, b.unit = n, b.proposals[:0], n.bound; b.unit == 0 {
 		b.unit = b.cutoff()
 	}
+	if b.node != n {
+		b.enter(n)
+	}
+	b.adopt()
+	b.update()
 	heaviest := slices.MaxFunc(n.blend, func(x, y ingredient) int { return cmp.Compare(x.weight, y.weight) })
 	for v, option := range heaviest.plan {
 		if slices.ContainsFunc(n.blend, func(p ingredient) bool { return p.weight > traceWeight && p.plan[v] != option }) {
-			b.proposeForOperator(int32(v), option)
+			b.proposeForOperator(int32(v), heaviest.plan)
 		}
 	}
 	for v := range int32(len(b.Operators)) {
 		if b.isWide(v) {
-			if b.node != n {
-				b.enter(n)
-			}
 			b.proposeForPushes(v)
 		}
 	}
@@ -108,7 +112,8 @@ func (b *brancher) propose(n *node) {
 }
 
 // proposeForOperator proposes splits for an operator on which the blend disagrees.
-func (b *brancher) proposeForOperator(v, favorite int32) {
+func (b *brancher) proposeForOperator(v int32, plan model.Plan) {
+	favorite := plan[v]
 	clear(b.targetWeight)
 	parallelism, before := 0.0, len(b.proposals)
 	for _, part := range b.parent.blend {
@@ -118,8 +123,9 @@ func (b *brancher) proposeForOperator(v, favorite int32) {
 	}
 	first, second := b.takeHeaviestTarget(), b.takeHeaviestTarget()
 	if second != none {
-		b.proposeIfDivisive(split{question: question{nearerTo, v, first}, other: second})
-		b.proposeIfDivisive(split{question: question{onTarget, v, first}})
+		stake := b.stakeOfMove(v, plan, first, second)
+		b.proposeIfDivisive(split{question: question{nearerTo, v, first}, other: second, stake: stake})
+		b.proposeIfDivisive(split{question: question{onTarget, v, first}, stake: stake})
 	}
 	b.proposeIfDivisive(split{question: question{endsOption, v, 0}})
 	b.proposeIfDivisive(split{question: question{narrowerThan, v, 0}, threshold: parallelism})
@@ -130,6 +136,17 @@ func (b *brancher) proposeForOperator(v, favorite int32) {
 	if len(b.proposals) == before && b.choices[favorite].last == v && all(b.parent.blend, sameCover) {
 		b.proposeIfDivisive(split{question: question{isOption, v, favorite}})
 	}
+}
+
+// stakeOfMove prices sending an operator's streams between two targets, and the time that this takes.
+func (b *brancher) stakeOfMove(v int32, plan model.Plan, from, to int32) float64 {
+	mbPerSec := b.Options[plan[v]].OutputMBPerSec
+	for _, edge := range b.Operators[v].In {
+		mbPerSec += b.Options[plan[b.Edges[edge].Producer]].OutputMBPerSec
+	}
+	tile, lane := b.transfers.At(from, to)
+	cost := mbPerSec*tile.Cost[lane] + 2*b.perMs[b.latencyOf(v)]*min(tile.Delay[lane], unlimited)
+	return 0.1 + min(cost/b.unit, 1)*float64(len(b.Operators))
 }
 
 func (b *brancher) takeHeaviestTarget() int32 {
@@ -182,59 +199,4 @@ func (b *brancher) proposeForCeiling(k int32) {
 		s.score = infinity()
 	}
 	b.proposals = append(b.proposals, s)
-}
-
-// proposeAnything is for a blend that gives no hint, as when prices have not converged.
-// It splits the likeliest operator that still has a choice. If none has, the node is a
-// single plan, which it offers.
-func (b *brancher) proposeAnything(d *draft) {
-	b.enter(b.parent)
-	for _, v := range b.suspects(d) {
-		if s, ok := b.anySplit(v, d.plan[v]); ok {
-			b.proposals = append(b.proposals, s)
-			return
-		}
-	}
-	plan := b.newDraft().plan
-	for _, i := range b.parent.options {
-		b.Choose(plan, i)
-	}
-	if !slices.Contains(plan, none) {
-		b.offer(plan)
-	}
-}
-
-// suspects lists every operator, beginning with the readers of a draft's mismatches.
-func (b *brancher) suspects(d *draft) []int32 {
-	var operators []int32
-	for _, m := range d.mismatches {
-		operators = append(operators, b.Edges[b.inlets[m.read].edge].Reader)
-	}
-	for v := range b.Operators {
-		operators = append(operators, int32(v))
-	}
-	return operators
-}
-
-// anySplit separates an operator's options, by how they differ from a favorite if it is one of them.
-func (b *brancher) anySplit(v, favorite int32) (split, bool) {
-	var options []int32
-	for _, i := range b.parent.options {
-		if b.covers(i, v) {
-			options = append(options, i)
-		}
-	}
-	if len(options) < 2 {
-		return split{}, false
-	}
-	if !b.optionLive[favorite] {
-		favorite = options[0]
-	}
-	for _, q := range []question{{onTarget, v, b.choices[favorite].target}, {sameVariant, v, favorite}} {
-		s := split{question: q, moved: [2]float64{1, 1}}
-		if slices.ContainsFunc(options, func(i int32) bool { return b.side(&s, i) == 1 }) {
-			return s, true
-		}
-	}
-	return split{question: question{isOption, v, favorite}, moved: [2]float64{1, 1}}, true
 }

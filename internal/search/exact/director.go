@@ -1,7 +1,6 @@
 package exact
 
 import (
-	"math"
 	"slices"
 	"sync/atomic"
 
@@ -15,6 +14,8 @@ const (
 	leastJobWork, mostJobWork = 500_000, 4_000_000
 	// One more job may be under way for each jobsToWiden that have been given.
 	jobsToWiden = 32
+	// stallWork is how long the tree has before it may count as stalled.
+	stallWork = 2_000_000_000
 	// rootSteps is the most passes for the root's first climb.
 	rootSteps = 400
 )
@@ -38,11 +39,14 @@ type director struct {
 	scouts      []*scout
 	idleScouts  []*scout
 	nodes, jobs int64
-	// work sums that of the jobs given, as expected, and scouted is the scouts' part.
-	work, scouted int64
-	mostWork      int64
-	helpedAt      int64 // the work when a scout last found a better plan
-	plungeWork    int64 // a running mean
+	// work sums that of the jobs, of which scouted is the scouts' part. The search stops at mostWork.
+	work, scouted, mostWork int64
+	helpedAt                int64 // the work when a scout last found a better plan
+	plungeWork              int64 // a running mean
+	// stock is the bound when the work was stockAt. See [director.takeStock].
+	stock   float64
+	stockAt int64
+	stalled bool
 }
 
 func newDirector(sp *space, control model.Control, mostWork int64) *director {
@@ -82,6 +86,7 @@ func (d *director) search(root *node) model.Outcome {
 		}
 		d.crew.collect()
 		d.report(d.outcome())
+		d.takeStock()
 	}
 	d.over.Store(true)
 	d.crew.dismiss()
@@ -89,6 +94,16 @@ func (d *director) search(root *node) model.Outcome {
 	// Stopping changes the course, and so perhaps which of two equal plans is found.
 	found.Finished = found.Bound >= d.cutoff() && !d.control.Stopped()
 	return found
+}
+
+// takeStock notes, each time that the work has grown by half, whether the tree has closed too little of the gap to ever close it.
+func (d *director) takeStock() {
+	if 2*d.work < 3*d.stockAt || d.stepsLeft > 0 {
+		return
+	}
+	now := d.outcome()
+	d.stalled = d.work > stallWork && now.Plan != nil && 30*(now.Bound-d.stock) < now.Cost-now.Bound
+	d.stock, d.stockAt = now.Bound, d.work
 }
 
 // report passes on what is news.
@@ -100,113 +115,6 @@ func (d *director) report(now model.Outcome) {
 }
 
 func (d *director) promising(n *node) bool { return n.bound < d.cutoff() }
-
-// deal gives out jobs until enough are under way. More are allowed as the search goes on: they
-// keep more cores busy, but each knows less of what the others have found.
-func (d *director) deal() {
-	window := 1
-	if d.work > soloWork {
-		window = min(2+int(d.jobs/jobsToWiden), mostPending)
-	}
-	for len(d.crew.pending) < window && d.work < d.mostWork && !d.control.Stopped() {
-		open := d.frontier.holdsBelow(d.cutoff())
-		if len(d.away) > 0 && d.sendScout(window, open) {
-			continue
-		}
-		if !open {
-			return
-		}
-		d.sendDown(d.frontier.pop())
-	}
-}
-
-func (d *director) jobWork() int64 { return min(max(d.work/16, leastJobWork), mostJobWork) }
-
-// sendDown gives out an open node.
-func (d *director) sendDown(n *node) {
-	t := tree{trials: strongTrials, frontier: newFrontier(math.MaxInt64), elsewhere: d.bound()}
-	best, known, quota, steps := d.best, slices.Clone(d.histories), d.jobWork(), d.stepsLeft
-	d.jobs++
-	t.dives = best.plan == nil || d.jobs%8 == 1 && d.work < 100*mostJobWork // later on, plans come from the scouts
-	var lessons []lesson
-	var nodes, work int64
-	d.away = append(d.away, n)
-	d.crew.give(&job{
-		run: func(s *solver) {
-			t.solver, s.best, s.nodes, s.work, s.brancher.histories, s.brancher.lessons = s, best, 0, 0, known, nil
-			if steps > 0 {
-				steps = t.climbRoot(n, steps, quota)
-			} else {
-				t.proceed = func(*node) bool { return s.work < quota || t.dives && s.work < 4*quota }
-				t.search(n)
-			}
-			best, nodes, work, lessons = s.best, s.nodes, s.work, s.brancher.lessons
-		},
-		finish: func() {
-			d.away, d.nodes, d.work = d.away[1:], d.nodes+nodes, d.work+work
-			d.plungeWork += (work - d.plungeWork) / min(d.jobs, 4)
-			d.consider(best)
-			for _, l := range lessons {
-				d.histories.learn(l)
-			}
-			for _, n := range t.frontier.open {
-				if d.promising(n) {
-					d.frontier.push(n)
-				}
-				if n.depth == 0 && n.blend != nil {
-					d.root = n
-				}
-			}
-			if d.stepsLeft > 0 {
-				d.stepsLeft = steps
-			}
-		},
-	})
-}
-
-// sendScout gives a scout a turn, and reports whether it did. Scouts get half of the work while they
-// are of use, and much less once half of the search has passed without their help. They also fill in
-// when there is no open node to give out.
-func (d *director) sendScout(window int, open bool) bool {
-	share := 0.5
-	if d.best.plan != nil && d.work > 2*d.helpedAt {
-		share = 0.12
-	}
-	if d.root == nil || d.work < scoutWork || open && float64(d.scouted) > share*float64(d.work) {
-		return false
-	}
-	if len(d.idleScouts) == 0 {
-		if len(d.scouts) > window/8 {
-			return false
-		}
-		d.scouts = append(d.scouts, newScout(d.space, uint64(len(d.scouts))))
-		d.idleScouts = append(d.idleScouts, d.scouts[len(d.scouts)-1])
-	}
-	sc, quota := d.idleScouts[0], max(d.jobWork(), d.plungeWork)
-	news := briefing{best: d.best, root: d.root, guide: d.guide()}
-	d.idleScouts, d.work, d.scouted = d.idleScouts[1:], d.work+quota, d.scouted+quota
-	d.crew.give(&job{
-		run: func(s *solver) { sc.turn(s, news, quota) },
-		finish: func() {
-			if d.idleScouts = append(d.idleScouts, sc); sc.best.cost < d.best.cost {
-				d.helpedAt = d.work
-			}
-			d.consider(sc.best)
-		},
-	})
-	return true
-}
-
-// guide returns the node of least bound that has prices.
-func (d *director) guide() *node {
-	guide := d.root
-	for _, n := range append(slices.Clip(d.away), d.frontier.open[:min(1, len(d.frontier.open))]...) {
-		if n.blend != nil && (guide == d.root || n.bound < guide.bound) {
-			guide = n
-		}
-	}
-	return guide
-}
 
 func (d *director) consider(found incumbent) {
 	if found.cost < d.best.cost {

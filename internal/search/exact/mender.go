@@ -181,7 +181,9 @@ func (m *mender) explore(r excerpt.Request) (plan model.Plan, passes int64, fini
 	if finished = true; s.tightenRoot(n, excerptSteps) {
 		t := tree{solver: s, trials: 1, frontier: newFrontier(math.MaxInt64), elsewhere: infinity(), dives: true}
 		s.brancher.histories = newHistories(sp)
-		t.proceed = func(*node) bool { return s.passes < excerptPasses || s.best.plan == nil && s.passes < 3*excerptPasses }
+		t.proceed = func(*node) bool { // a repair takes the first plan that it finds
+			return r.Relief == 0 && s.passes < excerptPasses || s.best.plan == nil && s.passes < 3*excerptPasses
+		}
 		t.search(n)
 		finished = !t.frontier.holdsBelow(s.cutoff())
 	}

@@ -117,7 +117,7 @@ func (h *neighborhood) freeRivals(count int) {
 
 // freeLate frees the operators on the slowest paths to one, the slowest first, as long as they are within
 // lateMs of its finish and few enough. Paths that are all but as slow as the slowest
-// are always freed. It returns how much sooner the paths that are still fixed arrive.
+// are always freed, and then a quarter as many operators again. It returns how much sooner the paths that are still fixed arrive.
 func (h *neighborhood) freeLate(end int32, lateMs float64, count int) float64 {
 	fill(h.slack, infinity())
 	h.slack[end] = 0
@@ -133,7 +133,9 @@ func (h *neighborhood) freeLate(end int32, lateMs float64, count int) float64 {
 	}
 	slices.SortStableFunc(late, func(a, b int32) int { return cmp.Compare(h.slack[a], h.slack[b]) })
 	for _, v := range late {
-		if len(h.freed) >= count && h.slack[v] > lateMs/50 {
+		if h.slack[v] <= lateMs/50 {
+			count = max(count, len(h.freed)*5/4+2)
+		} else if len(h.freed) >= count {
 			return h.slack[v]
 		}
 		h.free(v)

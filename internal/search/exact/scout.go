@@ -26,8 +26,8 @@ type briefing struct {
 }
 
 // A scout looks for better plans beside the tree, a turn at a time. It polishes the best plan, or raises a
-// challenger: it anneals a draft of the most promising node, repairs what is still broken, and polishes the
-// result for as long as it may catch up. After each lap of polishing, it does what seems to pay better.
+// challenger: it anneals a draft of the most promising node or else the best plan, repairs what is still
+// broken, and polishes the result for as long as it may catch up. After each lap of polishing, it does what seems to pay better.
 type scout struct {
 	*mender
 	space *space
@@ -126,6 +126,9 @@ func (sc *scout) raise(s *solver, news briefing) {
 	h := anneal.Hints{
 		Plan: sc.hints.draft, Cost: news.guide.bound, Utilization: news.guide.levels[utilizationCeiling], LatencyMs: news.guide.levels[latencyCeiling],
 		Sweeps: min(firstSweeps<<min(sc.challengers, 16), mostSweeps), Seed: sc.random.Uint64(),
+	}
+	if h.Heat = 1; sc.best.plan != nil && sc.challengers > 2 && sc.random.IntN(2) == 0 {
+		h.Plan, h.Heat = sc.best.plan, 0.3
 	}
 	if h.Cost == 0 {
 		h.Cost = sc.space.cutoffFor(sc.best)

@@ -94,7 +94,7 @@ func (sp *space) markSpecial() {
 	}
 }
 
-// fitsAlone reports whether an option meets the limits that no row enforces.
+// fitsAlone reports whether an option meets the limits with no other beside it.
 func (sp *space) fitsAlone(i int32) bool {
 	option := &sp.Options[i]
 	for _, use := range option.Uses {
@@ -102,7 +102,9 @@ func (sp *space) fitsAlone(i int32) bool {
 			return false
 		}
 	}
-	return option.Utilization <= model.Allowance(sp.Limits[model.Utilization])
+	target, busiest := &sp.Targets[option.Target], model.Allowance(sp.Limits[model.Utilization])
+	return option.Utilization <= busiest && option.CPU/target.CPU <= busiest &&
+		option.MemoryMB <= model.Allowance(target.MemoryMB) && option.Error <= model.Allowance(sp.Limits[model.Error])
 }
 
 func (sp *space) newChoice(o *model.Option) choice {

@@ -10,6 +10,9 @@ type split struct {
 	threshold float64 // for narrowerThan and ceilingBelow
 	// moved is, by side, how much of the parent's blend that side rules out.
 	moved [2]float64
+	// stake is a guess at how much it matters, as a multiple of a typical operator's cost. It ranks the splits
+	// that have no history. 0 stands for 1.
+	stake float64
 	score float64
 }
 
