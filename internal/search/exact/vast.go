@@ -42,6 +42,8 @@ type survey struct {
 // survey returns the search's outcome, or else false once it has left the root for the director.
 func (d *director) survey(root *node) (model.Outcome, bool) {
 	v := survey{director: d, solver: d.crew.own, root: root}
+	v.solver.sweep.Workers = d.control.Workers // there is only one node to work on
+	defer func() { v.solver.sweep.Workers = 0 }()
 	for steps := 2; v.tighten(steps); steps = min(2*steps, 16) {
 		if steps == 2 {
 			v.tryShortlist()

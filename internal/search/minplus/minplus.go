@@ -2,7 +2,10 @@
 // cheapest. The search spends much of its time here, so on amd64 the two loops use vector instructions.
 package minplus
 
-import "math"
+import (
+	"math"
+	"sync"
+)
 
 // Lanes is how many receivers make one block.
 const Lanes = 8
@@ -56,21 +59,57 @@ type Sweep struct {
 	Shares   []float64
 	Beyond   []float64 // its length, a multiple of Lanes, is the number of receivers
 	PerDelay float64
+	// Workers is how many goroutines may share a large sweep. The result is the same for any number.
+	Workers int
+}
+
+// leastShared is the fewest arcs that are worth a goroutine.
+const leastShared = 1 << 16
+
+// share runs a loop over n things, in as many stretches as pay. It reports false, having done nothing, if that is one.
+func (s *Sweep) share(n int, run func(part Sweep, from, to int)) bool {
+	parts := min(s.Workers, n, len(s.Senders)*len(s.Beyond)/leastShared)
+	if parts < 2 {
+		return false
+	}
+	var running sync.WaitGroup
+	for i := 1; i < parts; i++ {
+		running.Go(func() { run(*s, i*n/parts, (i+1)*n/parts) })
+	}
+	run(*s, 0, n/parts)
+	running.Wait()
+	return true
 }
 
 // Spread lowers least[r] to the cheapest way from any sender, its Base included, and notes that sender in from[r].
 func (s *Sweep) Spread(least []float64, from []Origin) {
-	if n := len(s.Beyond); n > 0 && len(s.Senders) > 0 {
+	if n := len(s.Beyond); n > 0 && len(s.Senders) > 0 && (s.Workers < 2 || !s.spreadShared(least, from)) {
 		spread(s, least[:n], from[:n])
 	}
+}
+
+func (s *Sweep) spreadShared(least []float64, from []Origin) bool {
+	return s.share(len(s.Beyond)/Lanes, func(part Sweep, firstBlock, endBlock int) {
+		first, end := Lanes*firstBlock, Lanes*endBlock
+		part.Tiles, part.First = part.Tiles[firstBlock*part.Targets:], part.First+firstBlock
+		part.Shares, part.Beyond = part.Shares[first:end], part.Beyond[first:end]
+		spread(&part, least[first:end], from[first:end])
+	})
 }
 
 // Gather removes the arcs that cost more than limit, with their sender's Base. It lowers
 // each sender's Least to its cheapest remaining arc, without the Base.
 func (s *Sweep) Gather(limit float64) {
-	if len(s.Beyond) > 0 && len(s.Senders) > 0 {
+	if len(s.Beyond) > 0 && len(s.Senders) > 0 && (s.Workers < 2 || !s.gatherShared(limit)) {
 		gather(s, limit)
 	}
+}
+
+func (s *Sweep) gatherShared(limit float64) bool {
+	return s.share(len(s.Senders), func(part Sweep, first, end int) {
+		part.Senders = part.Senders[first:end]
+		gather(&part, limit)
+	})
 }
 
 // bit locates an arc.

@@ -7,24 +7,26 @@ import (
 	"testing"
 )
 
-func randomSweep(seed uint64) *Sweep {
+func randomSweep(seed uint64, targets, senders int) *Sweep {
 	random := rand.New(rand.NewPCG(seed, 1))
 	number := func() float64 {
 		return []float64{0, 1, math.Inf(1), random.Float64(), random.Float64(), random.Float64(), 9 * random.Float64()}[random.IntN(7)]
 	}
-	table := NewTable(1 + random.IntN(90))
+	table := NewTable(targets)
 	for i := range table.Tiles {
 		for lane := range Lanes {
 			table.Tiles[i].Cost[lane], table.Tiles[i].Delay[lane] = random.Float64(), number()
 		}
 	}
-	skipped := random.IntN(Blocks(table.Targets))
-	s := &Sweep{Tiles: table.Tiles[skipped*table.Targets:], Targets: table.Targets, RowWords: 3, First: random.IntN(10), PerDelay: float64(random.IntN(3))}
+	skipped := random.IntN(min(4, Blocks(targets)))
+	s := &Sweep{Tiles: table.Tiles[skipped*table.Targets:], Targets: table.Targets, RowWords: 3 + targets/64, First: random.IntN(10), Workers: 3, PerDelay: float64(random.IntN(3))}
 	for range Lanes * (Blocks(table.Targets) - skipped) {
 		s.Shares, s.Beyond = append(s.Shares, random.Float64()), append(s.Beyond, number()-0.5)
 	}
-	for index := range int32(20) {
-		s.Arcs = append(s.Arcs, random.Uint64(), random.Uint64(), random.Uint64())
+	for index := range int32(2 * senders) {
+		for range s.RowWords {
+			s.Arcs = append(s.Arcs, random.Uint64())
+		}
 		if random.IntN(2) == 0 {
 			s.Senders = append(s.Senders, Sender{number(), random.Float64(), Origin{random.Int32N(int32(table.Targets)), index}, number()})
 		}
@@ -34,7 +36,11 @@ func randomSweep(seed uint64) *Sweep {
 
 func TestVectorLoopsEqualPlainOnes(t *testing.T) {
 	for seed := range uint64(500) {
-		a, b := randomSweep(seed), randomSweep(seed)
+		targets, senders := 1+int(seed)%90, 10
+		if seed%100 == 0 {
+			targets, senders = 500, 500 // enough for several workers
+		}
+		a, b := randomSweep(seed, targets, senders), randomSweep(seed, targets, senders)
 		n := len(a.Beyond)
 		leastA, leastB := slices.Repeat([]float64{1.5}, n), slices.Repeat([]float64{1.5}, n)
 		fromA, fromB := make([]Origin, n), make([]Origin, n)
