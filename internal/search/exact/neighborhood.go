@@ -159,10 +159,10 @@ func (h *neighborhood) freeStretch(end int32, count int) {
 // freeUsers frees some of the operators that load a line, which is not a time.
 func (h *neighborhood) freeUsers(l excerpt.Line, count int) {
 	uses := func(v int32) bool {
-		switch o := &h.Options[h.Plan[v]]; {
-		case l.Kind == excerpt.Resource:
+		switch o := &h.Options[h.Plan[v]]; l.Kind {
+		case excerpt.Resource:
 			return slices.ContainsFunc(o.Uses, func(u model.Use) bool { return u.Resource == l.Index })
-		case l.Kind == excerpt.Total:
+		case excerpt.Total:
 			return l.Index != model.Error || o.Error > 0
 		default:
 			return o.Target == l.Index

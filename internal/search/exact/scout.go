@@ -153,7 +153,7 @@ func (sc *scout) anneal() {
 	if sc.keep(incumbent{sc.run.Best, sc.run.Cost}); !sc.run.Done() {
 		return
 	}
-	if sc.take(sc.run.Last()); sc.run.Cost < sc.Evaluator.Cost {
+	if sc.take(sc.run.Last()); sc.run.Cost < sc.Cost { // which, unlike sc.cost, ignores the limits
 		sc.take(sc.run.Best)
 	}
 	sc.aim(min(sc.level, sc.Values[model.Utilization]))

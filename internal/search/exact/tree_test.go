@@ -121,7 +121,9 @@ func TestRepairSpreadsAnOverloadedTarget(t *testing.T) {
 	if me.take(crowded); me.cost < infinity() {
 		t.Fatal("one target holds them all")
 	}
-	for me.aim(0.7); me.repair(); {
+	me.aim(0.7)
+	for repairing := true; repairing; {
+		repairing = me.repair()
 	}
 	if me.cost == infinity() || me.Values[model.Utilization] > 0.7001 {
 		t.Errorf("got the cost %v at utilization %v", me.cost, me.Values[model.Utilization])
