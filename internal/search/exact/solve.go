@@ -19,6 +19,7 @@ package exact
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/weir/weir/internal/search/model"
 )
@@ -28,7 +29,23 @@ var ErrTooLarge = errors.New("the search needs more memory than its limit allows
 
 // Solve searches until it has a proof or is stopped. The number of workers changes the time it takes, and nothing else.
 func Solve(m *model.Model, control model.Control) (model.Outcome, error) {
-	return solve(m, control, math.MaxInt64)
+	// The search reorders edges and targets, so its sums round differently from those of the model as given.
+	evaluator, report := model.NewEvaluator(m), control.Report
+	var measured model.Plan
+	repriced := func(found model.Outcome) model.Outcome {
+		if found.Plan == nil {
+			return found
+		}
+		if !slices.Equal(found.Plan, measured) {
+			measured = found.Plan
+			evaluator.Measure(measured)
+		}
+		found.Cost = evaluator.Cost
+		return found
+	}
+	control.Report = func(found model.Outcome) { report(repriced(found)) }
+	found, err := solve(m, control, math.MaxInt64)
+	return repriced(found), err
 }
 
 // solve is Solve, but it also stops after about the given work.
@@ -46,7 +63,8 @@ func solve(m *model.Model, control model.Control, mostWork int64) (model.Outcome
 		return model.Outcome{}, err
 	}
 	d, root := newDirector(sp, control, mostWork), sp.root()
-	if m.IsVast() {
+	// A shortlist is itself vast if operators are pinned to enough targets, and a survey of it would only list them again.
+	if m.IsVast() && mostWork > shortlistWork {
 		if found, over := d.survey(root); over {
 			return found, nil
 		}
