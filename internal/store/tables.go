@@ -1,0 +1,35 @@
+package store
+
+// measurementTables is the migration to version 1. Times are nanoseconds since
+// 1970. The key that makes a record unique also orders records by age, so that
+// new ones land together on few pages. The tally spares every write a count of
+// the whole table.
+const measurementTables = `
+CREATE TABLE machines (
+	id      TEXT PRIMARY KEY,
+	at      INTEGER NOT NULL,
+	profile TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE records (
+	id       INTEGER PRIMARY KEY,
+	machine  TEXT NOT NULL,
+	platform TEXT NOT NULL,
+	kind     TEXT NOT NULL,
+	subject  TEXT NOT NULL,
+	name     TEXT NOT NULL,
+	origin   TEXT NOT NULL,
+	at       INTEGER NOT NULL,
+	labels   TEXT NOT NULL,
+	numbers  TEXT NOT NULL,
+	digest   INTEGER NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX records_by_age ON records (origin, at, digest);
+CREATE INDEX records_by_kind ON records (machine, platform, kind, origin, at);
+CREATE INDEX records_by_subject ON records (machine, platform, subject, at);
+
+CREATE TABLE tally (records INTEGER NOT NULL) STRICT;
+INSERT INTO tally VALUES (0);
+CREATE TRIGGER record_added AFTER INSERT ON records BEGIN UPDATE tally SET records = records + 1; END;
+CREATE TRIGGER record_removed AFTER DELETE ON records BEGIN UPDATE tally SET records = records - 1; END;
+`
