@@ -60,6 +60,7 @@ func Load(d Documents) (*workflow.Workflow, error) {
 	g := r.graph(body)
 	if sound {
 		g.classify(classes, w.Network)
+		g.warnOfUnknownTargets(classes, w.Network)
 	}
 	if sound && !response {
 		g.pin(body, w.Network)

@@ -47,6 +47,22 @@ func (g *graph) classify(classes map[string]*class, net *network.Network) {
 	}
 }
 
+// warnOfUnknownTargets names the targets on which the whole dictionary can run nothing. A name that
+// the two files spell differently would otherwise make the plan dearer unseen.
+func (g *graph) warnOfUnknownTargets(classes map[string]*class, net *network.Network) {
+	unknown := slices.DeleteFunc(slices.Clone(net.Targets()), func(t network.Target) bool {
+		for _, c := range classes {
+			if site, platform := c.venues(t); site != nil && platform != nil {
+				return true
+			}
+		}
+		return false
+	})
+	if len(unknown) > 0 {
+		g.warnings = append(g.warnings, fmt.Sprintf("the dictionary has no operator for %s; check that it spells the names as the network does", brief(unknown)))
+	}
+}
+
 // restrict keeps the places that a pin allows, and reports the pin if that leaves none.
 func (g *graph) restrict(v *vertex, pos diag.Pos, where string, allows func(network.Target) bool) {
 	kept := slices.DeleteFunc(slices.Clone(v.places), func(t network.Target) bool { return !allows(t) })

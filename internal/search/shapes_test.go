@@ -129,3 +129,18 @@ func TestVastNetworkWithAnOperatorPinnedToEachTarget(t *testing.T) {
 		t.Fatalf("got %+v, want %+v", got, want)
 	}
 }
+
+func TestCancelledSurveyTellsTheTruth(t *testing.T) {
+	t.Parallel()
+	for seed := range 1 + *seeds/1000 {
+		p := crowd(140, seed)
+		full := solve(t, p, search.Config{})
+		for checks := int64(0); checks < 200; checks += 1 + checks/4 {
+			got := solveBriefly(t, p, "exact", checks)
+			proven := got.Status == search.Optimal || got.Status == search.Infeasible
+			if proven && (got.Status != full.Status || got.Cost > full.Cost*(1+tolerance)) || full.Options != nil && got.Bound > full.Cost {
+				t.Fatalf("%s: stopped after %d checks, it gives %+v, but the answer is %+v", p.Name, checks, got, full)
+			}
+		}
+	}
+}

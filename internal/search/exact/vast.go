@@ -45,7 +45,7 @@ func (d *director) survey(root *node) (model.Outcome, bool) {
 	v.solver.sweep.Workers = d.control.Workers // there is only one node to work on
 	defer func() { v.solver.sweep.Workers = 0 }()
 	for steps := 2; v.tighten(steps); steps = min(2*steps, 16) {
-		if steps == 2 {
+		if steps == 2 && !v.control.Stopped() {
 			v.tryShortlist()
 		}
 		if v.control.Hasty && v.best.plan != nil || v.control.Stopped() {
@@ -71,9 +71,10 @@ func (v *survey) outcome() model.Outcome {
 }
 
 // tighten climbs for some steps, and reports whether the root may still hold a better plan.
+// Once the search is stopped it does not narrow the root, which can take seconds.
 func (v *survey) tighten(steps int) bool {
 	s := v.solver
-	open := s.propagate(v.root) && s.climb.ascend(steps) && s.narrow()
+	open := s.propagate(v.root) && s.climb.ascend(steps) && (s.cancelled() || s.narrow())
 	if v.consider(s.best); open {
 		v.report(v.outcome())
 	}

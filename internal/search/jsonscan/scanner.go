@@ -77,7 +77,14 @@ func (s *Scanner) expected(what string) {
 		s.Fail(s.at, "expected %s, but the file ends", what)
 		return
 	}
-	found, _ := utf8.DecodeRune(s.data[s.at:])
+	rest := s.data[s.at:]
+	for _, word := range []string{"NaN", "Infinity", "null", "true", "false"} {
+		if bytes.HasPrefix(rest, []byte(word)) {
+			s.Fail(s.at, "expected %s, found %s", what, word)
+			return
+		}
+	}
+	found, _ := utf8.DecodeRune(rest)
 	s.Fail(s.at, "expected %s, found %q", what, found)
 }
 
