@@ -1,0 +1,133 @@
+package gp
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync"
+)
+
+// An effort says how much work a fit may take.
+type effort struct {
+	members  int // fits to average
+	steps    int // of each fit
+	rows     int // that the hyperparameters are fitted to
+	segments int // of each axis
+}
+
+func effortFor(rows int, quick bool) effort {
+	if quick {
+		return effort{members: 1, steps: 24, rows: 48, segments: 4}
+	}
+	return effort{members: min(max(720/rows, 4), 12) &^ 1, steps: 60, rows: 150, segments: 8}
+}
+
+// fix conditions the process on x with the given hyperparameters.
+func (m *Model) fix(inputs []Input, x [][]float64, h *Hyper) error {
+	for _, in := range inputs {
+		m.axes = append(m.axes, axis{categorical: in.Categorical})
+	}
+	s := newSystem(m.axes, locateAll(m.axes, x), m.y)
+	s.level, s.signal, s.noise = h.Level*h.Level, h.Signal*h.Signal, h.Noise*h.Noise
+	for d, in := range inputs {
+		if in.Categorical {
+			s.apart[d] = max(1/h.Scales[d], 1/far)
+		} else {
+			s.rulers[d].outside = 1 / h.Scales[d]
+		}
+	}
+	if err := s.solve(); err != nil {
+		return err
+	}
+	m.members = []*posterior{s.posterior(h.Noise * h.Noise)}
+	return nil
+}
+
+// learn fits the hyperparameters. A few dozen rows leave them in doubt, so it makes several fits, each
+// drawn towards its own sample of the prior. Where those disagree, intervals widen.
+func (m *Model) learn(inputs []Input, x [][]float64, quick bool) error {
+	e := effortFor(len(x), quick)
+	for d, in := range inputs {
+		m.axes = append(m.axes, newAxis(in, x, d, e.segments, m.hasMean))
+	}
+	places := locateAll(m.axes, x)
+	// An analytic mean already holds what each input does by itself.
+	p := newPrior(m.axes, m.y, m.hasMean, !m.hasMean && !quick)
+	m.members = make([]*posterior, e.members)
+	errs := make([]error, e.members)
+	var group sync.WaitGroup
+	workers := min(runtime.GOMAXPROCS(0), e.members)
+	for w := range workers {
+		group.Go(func() {
+			for i := w; i < e.members; i += workers {
+				m.members[i], errs[i] = p.member(i, e, places, m.y)
+			}
+		})
+	}
+	group.Wait()
+	return cmp.Or(errs...)
+}
+
+// member makes one of the fits.
+func (p *prior) member(number int, e effort, places [][]place, y []float64) (*posterior, error) {
+	anchor := slices.Clone(p.mean)
+	if e.members > 1 {
+		// Fits come in pairs with opposite draws, so that their average leans no way.
+		draws, sign := rand.New(rand.NewPCG(uint64(number/2), 1)), float64(number%2*2-1)
+		for i := range anchor {
+			anchor[i] += sign * p.sd[i] * draws.NormFloat64()
+		}
+	}
+	all := newSystem(p.axes, places, y)
+	some := all
+	if len(y) > e.rows {
+		rows := rand.New(rand.NewPCG(uint64(number), 2)).Perm(len(y))[:e.rows]
+		some = newSystem(p.axes, pick(places, rows), pick(y, rows))
+	}
+	h, err := p.climb(some, anchor, e.steps)
+	if err != nil {
+		return nil, err
+	}
+	p.apply(all, h)
+	if err := all.solve(); err != nil {
+		return nil, err
+	}
+	for range 3 {
+		all.reweigh()
+	}
+	if err := all.solve(); err != nil {
+		return nil, err
+	}
+	// A normal distribution this much wider has the same 90% interval as the noise's t.
+	const tails = 1.3
+	return all.posterior(all.noise * tails * tails), nil
+}
+
+// climb seeks the most probable hyperparameters under a prior centred on anchor. It uses Adam, which needs
+// no fixed objective, since the rows are weighed anew as it goes.
+func (p *prior) climb(s *system, anchor []float64, steps int) ([]float64, error) {
+	const keepSlope, keepSquare = 0.7, 0.9
+	h := slices.Clone(anchor)
+	h[atNoise] = max(h[atNoise], math.Log(0.1)) // explain little at first, and so not the outliers
+	slope, square := make([]float64, len(h)), make([]float64, len(h))
+	for step := range steps {
+		p.apply(s, h)
+		if err := s.solve(); err != nil {
+			return nil, err
+		}
+		if step >= 0 {
+			s.reweigh()
+		}
+		t := float64(step + 1)
+		rate := 0.3 * (1 - float64(step)/float64(steps)) * math.Sqrt(1-math.Pow(keepSquare, t)) / (1 - math.Pow(keepSlope, t))
+		for i, g := range p.gradient(s) {
+			g -= (h[i] - anchor[i]) / (p.sd[i] * p.sd[i])
+			slope[i] = keepSlope*slope[i] + (1-keepSlope)*g
+			square[i] = keepSquare*square[i] + (1-keepSquare)*g*g
+			h[i] += rate * slope[i] / (math.Sqrt(square[i]) + 0.1)
+		}
+	}
+	return h, nil
+}
