@@ -12,7 +12,7 @@ import (
 // without which it was cut short. Its version is apart from the store's.
 const (
 	exportVersion = 1
-	maxLineBytes  = 1 << 20
+	maxLineBytes  = 1_000_000
 
 	headerType  = "weir-export"
 	machineType = "machine"

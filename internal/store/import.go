@@ -30,6 +30,10 @@ func (s *Store) Import(name string, r io.Reader, now time.Time, check func(Recor
 	}
 	var counts Counts
 	err := s.transact(writing, func(tx *sql.Tx) (err error) {
+		// While the changes fit in 64 MB of memory, others can read until the commit.
+		if _, err := tx.Exec("PRAGMA cache_size = -64000"); err != nil {
+			return err
+		}
 		if err := verify(tx); err != nil {
 			return err
 		}

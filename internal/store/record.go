@@ -22,7 +22,7 @@ const (
 )
 
 // maxEntryBytes bounds a record or a machine, so that it fits a line of an export however it is escaped.
-const maxEntryBytes = maxLineBytes / 8
+const maxEntryBytes = maxLineBytes / 10
 
 // A Record is one measurement. Two that agree in every field are the same record.
 type Record struct {

@@ -43,7 +43,7 @@ func (s *Store) Add(now time.Time, records ...Record) error {
 		}
 		var err error
 		if rows[i], err = r.row(); err != nil {
-			return fmt.Errorf("store a measurement of %q (%s): %w", r.Name, r.Kind, err)
+			return fmt.Errorf("store a measurement of %.60q (%s): %w", r.Name, r.Kind, err)
 		}
 	}
 	return s.transact(writing, func(tx *sql.Tx) error {
