@@ -52,7 +52,7 @@ func newAxis(in Input, x [][]float64, d, segments int, wide bool) axis {
 		at := k * last / segments
 		a.knots = append(a.knots, values[at])
 		byValue, byRank := (values[at]-values[before])/a.span, float64(at-before)/float64(last)*(values[last]-values[0])/a.span
-		a.shares = append(a.shares, byValue+0.3*(byRank-byValue))
+		a.shares = append(a.shares, byValue+0.15*(byRank-byValue))
 		before = at
 	}
 	return a

@@ -77,14 +77,6 @@ func spread(inputs []Input, x [][]float64) (z [][]float64, apart []float64) {
 	return z, k.apart
 }
 
-func squaredDistance(a, b, apart []float64) (sum float64) {
-	for d := range a {
-		g := gap(a[d], b[d], apart[d])
-		sum += g * g
-	}
-	return sum
-}
-
 // poolFactor is how many rows a Pool samples for each that a model keeps.
 const poolFactor = 10
 

@@ -56,6 +56,7 @@ type Model struct {
 	offsets []float64 // of the rows kept: center, plus the logarithm of the mean
 	center  float64
 	hasMean bool
+	caution float64 // multiplies the variance of the process
 	members []*posterior
 	scratch sync.Pool
 }
@@ -76,14 +77,14 @@ func (p Prediction) Quantile(q float64) float64 {
 }
 
 // exp stays finite and above zero.
-func exp(x float64) float64 { return math.Exp(max(-744, min(x, 709.5))) }
+func exp(x float64) float64 { return math.Exp(max(-700, min(x, 700))) }
 
 // Fit learns from d. It needs one row with a Mean or a Hyper, and otherwise two.
 func Fit(d Data, c Config) (*Model, error) {
 	if err := check(d, c); err != nil {
 		return nil, err
 	}
-	m := &Model{rows: keep(d, cmp.Or(c.MostRows, DefaultMostRows)), hasMean: d.Mean != nil}
+	m := &Model{rows: keep(d, cmp.Or(c.MostRows, DefaultMostRows)), hasMean: d.Mean != nil, caution: 1}
 	x := pick(d.X, m.rows)
 	m.y, m.offsets = make([]float64, len(x)), make([]float64, len(x))
 	for i, row := range m.rows {
@@ -137,12 +138,17 @@ func (m *Model) Predict(x []float64, mean float64) Prediction {
 	var all mixture
 	for _, p := range m.members {
 		mu, variance := p.at(s)
-		all.add(mu, variance, p.noise)
+		all.add(mu, m.widen(p, variance), p.noise)
 	}
 	if m.hasMean && mean > 0 {
 		return all.prediction(math.Log(mean))
 	}
 	return all.prediction(m.center)
+}
+
+// widen applies the model's caution. It fades where rows tell little, as the prior's variance there was not bent to suit them.
+func (m *Model) widen(p *posterior, variance float64) float64 {
+	return max(variance, min(m.caution*variance, (variance+p.variance())/2))
 }
 
 // Rows lists the rows of the data that the model learned from, ascending.
@@ -155,7 +161,7 @@ func (m *Model) LeaveOneOut() []Prediction {
 	for i := range out {
 		var all mixture
 		for _, p := range m.members {
-			all.add(m.y[i]-p.alpha[i]/p.precision[i], max(0, 1/p.precision[i]-p.rowNoise[i]), p.noise)
+			all.add(m.y[i]-p.alpha[i]/p.precision[i], m.widen(p, max(0, 1/p.precision[i]-p.rowNoise[i])), p.noise)
 		}
 		out[i] = all.prediction(m.offsets[i])
 	}

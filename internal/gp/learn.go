@@ -11,17 +11,18 @@ import (
 
 // An effort says how much work a fit may take.
 type effort struct {
-	members  int // fits to average
-	steps    int // of each fit
-	rows     int // that the hyperparameters are fitted to
-	segments int // of each axis
+	members  int     // fits to average
+	steps    int     // of each fit
+	rows     int     // that the hyperparameters are fitted to
+	segments int     // of each axis
+	caution  float64 // how far the fit is known to understate its doubt
 }
 
 func effortFor(rows int, quick bool) effort {
 	if quick {
-		return effort{members: 1, steps: 24, rows: 48, segments: 4}
+		return effort{members: 1, steps: min(max(1000/rows, 24), 48), rows: 48, segments: 4, caution: 22}
 	}
-	return effort{members: min(max(720/rows, 4), 12) &^ 1, steps: 60, rows: 150, segments: 8}
+	return effort{members: min(max(800/rows, 4), 8) &^ 1, steps: 48, rows: 150, segments: 8, caution: 7}
 }
 
 // fix conditions the process on x with the given hyperparameters.
@@ -53,8 +54,15 @@ func (m *Model) learn(inputs []Input, x [][]float64, quick bool) error {
 		m.axes = append(m.axes, newAxis(in, x, d, e.segments, m.hasMean))
 	}
 	places := locateAll(m.axes, x)
-	// An analytic mean already holds what each input does by itself.
-	p := newPrior(m.axes, m.y, m.hasMean, !m.hasMean && !quick)
+	p := newPrior(m.axes, m.y, m.hasMean)
+	// Each input's hyperparameters can be bent to suit the rows, which then seem better explained than new ones will be.
+	bent := float64(len(inputs) + 2)
+	n := float64(min(len(x), 2*e.rows))
+	extra := e.caution * bent / (bent + n)
+	if m.hasMean {
+		extra *= n / (n + 15) // its prior is firm, and a few rows bend little
+	}
+	m.caution += extra
 	m.members = make([]*posterior, e.members)
 	errs := make([]error, e.members)
 	var group sync.WaitGroup
@@ -77,7 +85,7 @@ func (p *prior) member(number int, e effort, places [][]place, y []float64) (*po
 		// Fits come in pairs with opposite draws, so that their average leans no way.
 		draws, sign := rand.New(rand.NewPCG(uint64(number/2), 1)), float64(number%2*2-1)
 		for i := range anchor {
-			anchor[i] += sign * p.sd[i] * draws.NormFloat64()
+			anchor[i] += sign * p.sd[i] * draws.NormFloat64() * 0.6
 		}
 	}
 	all := newSystem(p.axes, places, y)
@@ -100,8 +108,8 @@ func (p *prior) member(number int, e effort, places [][]place, y []float64) (*po
 	if err := all.solve(); err != nil {
 		return nil, err
 	}
-	// A normal distribution this much wider has the same 90% interval as the noise's t.
-	const tails = 1.3
+	// A normal distribution 1.3 times as wide has the 90% interval of the noise's t, and a fit finds a little less noise than there is.
+	const tails = 1.5
 	return all.posterior(all.noise * tails * tails), nil
 }
 
@@ -110,18 +118,19 @@ func (p *prior) member(number int, e effort, places [][]place, y []float64) (*po
 func (p *prior) climb(s *system, anchor []float64, steps int) ([]float64, error) {
 	const keepSlope, keepSquare = 0.7, 0.9
 	h := slices.Clone(anchor)
-	h[atNoise] = max(h[atNoise], math.Log(0.1)) // explain little at first, and so not the outliers
+	h[atNoise] = max(h[atNoise], math.Log(0.3)) // explain little at first, and so not the outliers
 	slope, square := make([]float64, len(h)), make([]float64, len(h))
 	for step := range steps {
 		p.apply(s, h)
 		if err := s.solve(); err != nil {
 			return nil, err
 		}
-		if step >= 0 {
+		// Until the kernel has taken shape, a real cliff would pass for a disturbance. Very few rows show no cliff.
+		if step >= min(4, len(s.y)/4) {
 			s.reweigh()
 		}
 		t := float64(step + 1)
-		rate := 0.3 * (1 - float64(step)/float64(steps)) * math.Sqrt(1-math.Pow(keepSquare, t)) / (1 - math.Pow(keepSlope, t))
+		rate := 14 / (float64(steps) + 4) * (1 - float64(step)/float64(steps)) * math.Sqrt(1-math.Pow(keepSquare, t)) / (1 - math.Pow(keepSlope, t))
 		for i, g := range p.gradient(s) {
 			g -= (h[i] - anchor[i]) / (p.sd[i] * p.sd[i])
 			slope[i] = keepSlope*slope[i] + (1-keepSlope)*g

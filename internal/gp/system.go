@@ -20,11 +20,11 @@ type system struct {
 	noise          float64
 	weight, excess []float64
 
-	matern, slope []float64 // what [kernel.between] gave for each pair, in the order of the loops
-	lower         []float64 // the Cholesky factor of the covariance, with noise
-	inverse       []float64 // the inverse of the covariance, with noise
-	alpha         []float64 // inverse × y
-	spare         []float64
+	value, slope []float64 // what [kernel.matern] gave for each pair, in the order of the loops
+	lower        []float64 // the Cholesky factor of the covariance, with noise
+	inverse      []float64 // the inverse of the covariance, with noise
+	alpha        []float64 // inverse × y
+	spare        []float64
 }
 
 func newSystem(axes []axis, places [][]place, y []float64) *system {
@@ -32,7 +32,7 @@ func newSystem(axes []axis, places [][]place, y []float64) *system {
 	s := &system{
 		kernel: newKernel(axes), places: places, y: y, z: make([][]float64, n),
 		weight: slices.Repeat([]float64{1}, n), excess: make([]float64, n),
-		matern: make([]float64, n*(n-1)/2), slope: make([]float64, n*(n-1)/2),
+		value: make([]float64, n*(n-1)/2), slope: make([]float64, n*(n-1)/2),
 		lower: make([]float64, n*n), inverse: make([]float64, n*n), alpha: make([]float64, n), spare: make([]float64, n),
 	}
 	all := make([]float64, n*len(axes))
@@ -52,7 +52,8 @@ func (s *system) factor() error {
 	for i := range n {
 		s.embed(s.z[i], s.places[i])
 		for j := range i {
-			s.lower[i*n+j], s.matern[pair], s.slope[pair] = s.between(s.z[i], s.z[j])
+			s.value[pair], s.slope[pair] = s.matern(s.z[i], s.z[j])
+			s.lower[i*n+j] = s.level + s.value[pair]
 			pair++
 		}
 		s.lower[i*n+i] = variance + s.rowNoise(i)
@@ -113,7 +114,8 @@ func (s *system) posterior(noise float64) *posterior {
 func (p *posterior) at(s *scratch) (mean, variance float64) {
 	p.embed(s.z, s.places)
 	for i, z := range p.z {
-		s.cross[i], _, _ = p.between(s.z, z)
+		value, _ := p.matern(s.z, z)
+		s.cross[i] = p.level + value
 	}
 	mean = floats.Dot(s.cross, p.alpha)
 	lower := p.lower
