@@ -42,9 +42,8 @@ func squaredDistance(a, b, apart []float64) (sum float64) {
 	return sum
 }
 
-// matern returns the Matérn term of two points, and its slope in their squared distance.
-func (k *kernel) matern(a, b []float64) (value, slope float64) {
-	squared := squaredDistance(a, b, k.apart)
+// matern returns the Matérn term at a squared distance, and its slope there.
+func (k *kernel) matern(squared float64) (value, slope float64) {
 	if !(squared < 1e4) {
 		return 0, 0
 	}

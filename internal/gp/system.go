@@ -52,7 +52,7 @@ func (s *system) factor() error {
 	for i := range n {
 		s.embed(s.z[i], s.places[i])
 		for j := range i {
-			s.value[pair], s.slope[pair] = s.matern(s.z[i], s.z[j])
+			s.value[pair], s.slope[pair] = s.matern(squaredDistance(s.z[i], s.z[j], s.apart))
 			s.lower[i*n+j] = s.level + s.value[pair]
 			pair++
 		}
@@ -92,7 +92,7 @@ func (s *system) solve() error {
 // A posterior is what predictions need of a solved system.
 type posterior struct {
 	kernel
-	z                          [][]float64
+	columns                    []float64 // the rows' coordinates, by input
 	lower                      []float64 // packed by row, with the reciprocals of the diagonal
 	alpha, precision, rowNoise []float64
 	noise                      float64 // the variance that a new observation adds
@@ -101,11 +101,16 @@ type posterior struct {
 // posterior takes over the system's memory. lower must be up to date.
 func (s *system) posterior(noise float64) *posterior {
 	n := len(s.y)
-	p := &posterior{kernel: s.kernel, z: s.z, alpha: s.alpha, noise: noise, lower: make([]float64, 0, n*(n+1)/2)}
+	p := &posterior{kernel: s.kernel, alpha: s.alpha, noise: noise, lower: make([]float64, 0, n*(n+1)/2)}
 	for i := range n {
 		p.lower = append(append(p.lower, s.lower[i*n:i*n+i]...), 1/s.lower[i*n+i])
 		p.precision = append(p.precision, s.inverse[i*n+i])
 		p.rowNoise = append(p.rowNoise, s.rowNoise(i))
+	}
+	for d := range s.apart {
+		for _, z := range s.z {
+			p.columns = append(p.columns, z[d])
+		}
 	}
 	return p
 }
@@ -113,8 +118,24 @@ func (s *system) posterior(noise float64) *posterior {
 // at gives the mean and variance of the process at s.places.
 func (p *posterior) at(s *scratch) (mean, variance float64) {
 	p.embed(s.z, s.places)
-	for i, z := range p.z {
-		value, _ := p.matern(s.z, z)
+	squares := s.cross
+	clear(squares)
+	for d, at := range s.z {
+		column := p.columns[d*len(squares):][:len(squares)]
+		if apart := p.apart[d]; apart != 0 {
+			for i, z := range column {
+				if z != at {
+					squares[i] += apart * apart
+				}
+			}
+			continue
+		}
+		for i, z := range column {
+			squares[i] += (z - at) * (z - at)
+		}
+	}
+	for i, squared := range squares {
+		value, _ := p.matern(squared)
 		s.cross[i] = p.level + value
 	}
 	mean = floats.Dot(s.cross, p.alpha)
