@@ -5,12 +5,14 @@
 package weir
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
 
 	"github.com/weir/weir/internal/cli"
 	"github.com/weir/weir/internal/draw"
+	"github.com/weir/weir/internal/learn"
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/optimizer"
 	"github.com/weir/weir/internal/pilot"
@@ -27,28 +29,33 @@ type Options struct {
 	// Stdin and Stdout are what "-" stands for. By default they are the process's own.
 	Stdin  io.Reader
 	Stdout io.Writer
+	// Home is the folder of a store, such as the weir command's. Plans then use its calibrations and
+	// earlier runs, and runs add to it. By default there is none. A fault in it is an error of Plan's.
+	Home string
 }
 
 // A Workflow is a checked workflow whose sources are open.
 type Workflow struct {
 	workflow *workflow.Workflow
 	streams  endpoint.Streams
+	home string
 }
 
 // Load reads a workflow file and the files that it names. Its error lists every mistake, one on each line.
 func Load(ctx context.Context, path string, options *Options) (*Workflow, error) {
-	streams := endpoint.Streams{Stdin: os.Stdin, Stdout: os.Stdout}
-	if options != nil && options.Stdin != nil {
-		streams.Stdin = options.Stdin
+	options = cmp.Or(options, &Options{})
+	streams := endpoint.Streams{Stdin: options.Stdin, Stdout: options.Stdout}
+	if streams.Stdin == nil {
+		streams.Stdin = os.Stdin
 	}
-	if options != nil && options.Stdout != nil {
-		streams.Stdout = options.Stdout
+	if streams.Stdout == nil {
+		streams.Stdout = os.Stdout
 	}
 	w, err := workflow.Load(ctx, path, workflow.Options{Streams: streams})
 	if err != nil {
 		return nil, err
 	}
-	return &Workflow{workflow: w, streams: streams}, nil
+	return &Workflow{workflow: w, streams: streams, home: options.Home}, nil
 }
 
 // Close closes the sources. The workflow's plans cannot run afterwards.
@@ -58,15 +65,18 @@ func (w *Workflow) Close() error { return w.workflow.Close() }
 type Plan struct {
 	plan    *plan.Plan
 	streams endpoint.Streams
+	home string
 }
 
 // Plan finds the best plan for the workflow's goal.
 func (w *Workflow) Plan(ctx context.Context) (*Plan, error) {
-	p, err := optimizer.Optimize(ctx, w.workflow, optimizer.Config{})
-	if err != nil {
+	home := learn.Open(w.home)
+	defer home.Close()
+	p, err := optimizer.Optimize(ctx, w.workflow, optimizer.Config{Knowledge: home.Knowledge})
+	if err = cmp.Or(home.Fault(), err); err != nil {
 		return nil, err
 	}
-	return &Plan{plan: p, streams: w.streams}, nil
+	return &Plan{plan: p, streams: w.streams, home: w.home}, nil
 }
 
 // String shows the plan to people. Its wording may change.
@@ -96,6 +106,9 @@ func (p *Plan) Run(ctx context.Context) (*Report, error) {
 	if o.Ending == plan.Interrupted {
 		return nil, ctx.Err()
 	}
+	home := learn.Open(p.home)
+	defer home.Close()
+	home.Learn(p.plan, o) // the results are written, whatever comes of this
 	r := &Report{Rows: o.SourceRows(), text: draw.Report(p.plan, o)}
 	for n, m := range o.Operators {
 		if len(n.Inputs) == 0 {

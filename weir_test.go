@@ -80,3 +80,20 @@ func TestRegisterFunction(t *testing.T) {
 		}
 	}
 }
+
+func TestAHomeLetsTheNextPlanLearn(t *testing.T) {
+	options := &weir.Options{Stdout: new(strings.Builder), Home: t.TempDir()}
+	for run := range 2 {
+		workflow, err := weir.Load(t.Context(), "examples/ships/workflow.yaml", options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		plan, err := workflow.Plan(t.Context())
+		if err == nil {
+			_, err = plan.Run(t.Context())
+		}
+		if err = errors.Join(err, workflow.Close()); err != nil || strings.Contains(plan.String(), "learned") != (run > 0) {
+			t.Fatalf("run %d: %v\n%v", run, err, plan)
+		}
+	}
+}

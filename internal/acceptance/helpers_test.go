@@ -1,11 +1,26 @@
 package acceptance
 
 import (
+	"log"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/weir/weir/internal/cli"
 )
+
+// TestMain gives the tests one store, so that results are also shown not to depend on what was learned.
+func TestMain(m *testing.M) {
+	home, err := os.MkdirTemp("", "weir-home-")
+	if err == nil {
+		err = os.Setenv("WEIR_HOME", home)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(home)
+	m.Run()
+}
 
 // weir runs the command in this process. Its standard input is a pipe.
 func weir(t *testing.T, stdin string, args ...string) (stdout, stderr string, code int) {

@@ -48,6 +48,7 @@ type pieces struct {
 func (p *pieces) NewCursor() connector.Cursor { return &pieceCursor{pieces: p} }
 
 type pieceCursor struct {
+	connector.Cursor
 	pieces  *pieces
 	claimed *batch.Batch
 }

@@ -86,7 +86,7 @@ func (tr trial) run(t *testing.T, dir, text string) (map[string][]string, *plan.
 	if tr.rewritten {
 		w, changes = tr.rewriteFully(t, w)
 	}
-	space, err := estimate.Options(w, nil)
+	space, err := estimate.Options(w, nil, estimate.Config{})
 	must(t, err)
 	p := optimizer.Assemble(w, space, tr.choose(t, space.Problem))
 	for _, change := range changes {

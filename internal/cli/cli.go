@@ -60,7 +60,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	understood := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
 	if root.AddCommand(solveCommand(c)); len(args) == 0 || args[0] != "solve" { // which is over before the others could be described
-		root.AddCommand(runCommand(c), sqlCommand(c), planCommand(c), schemaCommand(c))
+		root.AddCommand(runCommand(c), sqlCommand(c), planCommand(c), calibrateCommand(c), modelCommand(c), schemaCommand(c))
 	}
 	root.SetArgs(args)
 	root.SetOut(stdout)

@@ -55,20 +55,34 @@ func pairsFlag(cmd *cobra.Command, name, usage string, set func(name, value stri
 
 // searchFlags leaves a value zero unless its flag is given.
 func searchFlags(cmd *cobra.Command, algorithm *string, timeLimit *time.Duration) {
-	known := search.Algorithms()
-	cmd.Flags().Var(&parsed{typeName: "name", shown: known[0], parse: func(text string) error {
-		if *algorithm = text; !slices.Contains(known, text) {
-			return fmt.Errorf("no such algorithm%s", diag.Suggest(text, known))
-		}
-		return nil
-	}}, "algorithm", "The search: "+strings.Join(known, ", ")+".")
-	cmd.Flags().Var(&parsed{typeName: "duration", shown: optimizer.DefaultTimeLimit.String(), parse: func(text string) error {
-		err := (*unit.Duration)(timeLimit).ParseScalar(text, diag.Pos{})
-		if err == nil && *timeLimit <= 0 {
+	choiceFlag(cmd, "algorithm", search.Algorithms()[0], search.Algorithms(), "The search", func(name string) { *algorithm = name })
+	durationFlag(cmd, "time-limit", timeLimit, optimizer.DefaultTimeLimit, "How long to search before taking the best plan so far.")
+}
+
+// choiceFlag adds a flag that takes one of some names.
+func choiceFlag(cmd *cobra.Command, name, shown string, known []string, usage string, set func(string)) {
+	cmd.Flags().Var(&parsed{typeName: "name", shown: shown, parse: func(text string) error {
+		set(text)
+		return checkChoice(name, text, known)
+	}}, name, usage+": "+strings.Join(known, ", ")+".")
+}
+
+func checkChoice(what, text string, known []string) error {
+	if !slices.Contains(known, text) {
+		return fmt.Errorf("no such %s%s", what, diag.Suggest(text, known))
+	}
+	return nil
+}
+
+// durationFlag leaves its value zero unless it is given.
+func durationFlag(cmd *cobra.Command, name string, value *time.Duration, shown time.Duration, usage string) {
+	cmd.Flags().Var(&parsed{typeName: "duration", shown: unit.Duration(shown).String(), parse: func(text string) error {
+		err := (*unit.Duration)(value).ParseScalar(text, diag.Pos{})
+		if err == nil && *value <= 0 {
 			return errors.New("it must be more than 0")
 		}
 		return err
-	}}, "time-limit", "How long to search before taking the best plan so far.")
+	}}, name, usage)
 }
 
 func memoryFlag(cmd *cobra.Command, bytes *int64) {

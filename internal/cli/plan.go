@@ -10,6 +10,7 @@ import (
 
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/draw"
+	"github.com/weir/weir/internal/learn"
 	"github.com/weir/weir/internal/optimizer"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/search"
@@ -21,10 +22,11 @@ type planning struct {
 	*console
 	load   workflow.Options
 	config optimizer.Config
+	home   func(func(*learn.Home) error) error
 }
 
 func newPlanning(cmd *cobra.Command, c *console) *planning {
-	p := &planning{console: c, load: workflow.Options{Streams: c.streams(), From: map[string]string{}}}
+	p := &planning{console: c, load: workflow.Options{Streams: c.streams(), From: map[string]string{}}, home: homeFlag(cmd, c)}
 	cmd.Flags().StringVar(&p.load.Network, "network", "", "A network `file` to use instead of the workflow's.")
 	cmd.Flags().StringVar(&p.load.Goal, "goal", "", "A goal `file` to use instead of the workflow's.")
 	cmd.Flags().StringVar(&p.load.Dictionary, "dictionary", "", "A dictionary `file` to use instead of the workflow's.")
@@ -35,7 +37,7 @@ func newPlanning(cmd *cobra.Command, c *console) *planning {
 }
 
 // with plans the workflows together, and uses the plan while their sources are open.
-func (p *planning) with(ctx context.Context, paths []string, use func(*plan.Plan) error) error {
+func (p *planning) with(ctx context.Context, paths []string, use func(*plan.Plan, *learn.Home) error) error {
 	w, members, err := loadTogether(ctx, paths, p.load)
 	if err != nil {
 		return err
@@ -45,13 +47,16 @@ func (p *planning) with(ctx context.Context, paths []string, use func(*plan.Plan
 	if config.Members = members; watcher != nil {
 		config.Progress = watcher.tell
 	}
-	return withPlan(ctx, w, config, func(best *plan.Plan) error {
-		watcher.stop()
-		return use(best)
+	return p.home(func(home *learn.Home) error {
+		return withPlan(ctx, w, config, home, func(best *plan.Plan) error {
+			watcher.stop()
+			return use(best, home)
+		})
 	})
 }
 
-func withPlan(ctx context.Context, w *workflow.Workflow, config optimizer.Config, use func(*plan.Plan) error) error {
+func withPlan(ctx context.Context, w *workflow.Workflow, config optimizer.Config, home *learn.Home, use func(*plan.Plan) error) error {
+	config.Knowledge = home.Knowledge
 	p, err := optimizer.Optimize(ctx, w, config)
 	if err == nil {
 		err = use(p)
@@ -91,7 +96,7 @@ func planCommand(c *console) *cobra.Command {
 		if *problem != "" {
 			config.SaveProblem = func(p *search.Problem) error { return saveProblem(*problem, p) }
 		}
-		err = planning.with(cmd.Context(), args, func(p *plan.Plan) error {
+		err = planning.with(cmd.Context(), args, func(p *plan.Plan, _ *learn.Home) error {
 			c.warn(p.Warnings...)
 			switch text, asked, err := asINFORE(p); {
 			case err != nil:

@@ -25,7 +25,7 @@ type process struct {
 func start(t *testing.T, args ...string) *process {
 	t.Helper()
 	p := &process{T: t, command: exec.CommandContext(t.Context(), "weir", args...)}
-	p.command.Stderr = &p.errs
+	p.command.Stderr, p.command.Env = &p.errs, append(os.Environ(), "WEIR_HOME="+t.TempDir())
 	p.in, _ = p.command.StdinPipe()
 	p.out, _ = p.command.StdoutPipe()
 	p.lines = bufio.NewScanner(p.out)

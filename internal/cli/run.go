@@ -3,12 +3,14 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/weir/weir/internal/draw"
+	"github.com/weir/weir/internal/learn"
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/pilot"
 	"github.com/weir/weir/internal/plan"
@@ -24,7 +26,7 @@ func runCommand(c *console) *cobra.Command {
 	planning, r := newPlanning(cmd, c), newRunning(cmd, c)
 	quiet := cmd.Flags().BoolP("quiet", "q", false, "Print neither the plan nor the measurements.")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return planning.with(cmd.Context(), args, func(p *plan.Plan) error { return r.run(cmd.Context(), p, !*quiet) })
+		return planning.with(cmd.Context(), args, func(p *plan.Plan, home *learn.Home) error { return r.run(cmd.Context(), p, home, !*quiet) })
 	}
 	return cmd
 }
@@ -33,11 +35,13 @@ func runCommand(c *console) *cobra.Command {
 type running struct {
 	*console
 	platform embedded.Platform
+	report   string
 }
 
 func newRunning(cmd *cobra.Command, c *console) *running {
 	r := &running{console: c, platform: embedded.Platform{Streams: c.streams()}}
 	memoryFlag(cmd, &r.platform.MemoryBytes)
+	cmd.Flags().StringVar(&r.report, "report", "", "Save predicted beside measured in this `file`, as JSON.")
 	return r
 }
 
@@ -50,7 +54,7 @@ func (r *running) awaitsTyping(p *plan.Plan) bool {
 }
 
 // run runs a plan. With verbose, it prints the plan before and the measurements after.
-func (r *running) run(ctx context.Context, p *plan.Plan, verbose bool) error {
+func (r *running) run(ctx context.Context, p *plan.Plan, home *learn.Home, verbose bool) error {
 	if verbose {
 		fmt.Fprintln(r.stderr, draw.Text(p, false))
 	}
@@ -64,8 +68,13 @@ func (r *running) run(ctx context.Context, p *plan.Plan, verbose bool) error {
 	}
 	o, err := pilot.Run(ctx, p, r.platform, ticks, func(o plan.Observation) { r.progress(draw.Progress(o)) })
 	r.progress("")
-	if verbose && err == nil && o.Ending != plan.ReaderLeft {
-		fmt.Fprint(r.stderr, "\n", draw.Report(p, o))
+	if lesson := home.Learn(p, o); verbose && err == nil && o.Ending != plan.ReaderLeft {
+		if fmt.Fprint(r.stderr, "\n", draw.Report(p, o)); lesson != "" {
+			fmt.Fprint(r.stderr, "\n", draw.Printable(lesson), "\n")
+		}
+	}
+	if r.report != "" && err == nil && o.Ending != plan.Interrupted {
+		err = r.saveReport(p, o)
 	}
 	if o.Ending != plan.Failed && o.Ending != plan.Interrupted {
 		r.warn(draw.SetAside(p, o)...)
@@ -79,4 +88,12 @@ func (r *running) run(ctx context.Context, p *plan.Plan, verbose bool) error {
 		fmt.Fprintln(r.stderr, "weir: stopped; windows that were still open are left out")
 	}
 	return err
+}
+
+func (r *running) saveReport(p *plan.Plan, o plan.Observation) error {
+	text, err := draw.ReportJSON(p, o)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(r.report, text, 0o666)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/draw"
+	"github.com/weir/weir/internal/learn"
 	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/optimizer"
@@ -32,16 +33,18 @@ func sqlCommand(c *console) *cobra.Command {
 	}
 	options := &sql.Options{Streams: c.streams(), Sink: endpoint.Sink{To: document.Location{Text: "-"}}}
 	sqlFlags(cmd, options)
-	r := newRunning(cmd, c)
+	r, withHome := newRunning(cmd, c), homeFlag(cmd, c)
 	stats := cmd.Flags().Bool("stats", false, "Also print the plan, and predicted beside measured.")
 	explain := cmd.Flags().Bool("explain", false, "Print the plan instead of running it.")
 	cmd.SetFlagErrorFunc(explainComment)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		err := runQuery(cmd.Context(), args[0], options, func(p *plan.Plan) error {
-			if *explain {
-				return c.print(draw.Text(p, true))
-			}
-			return r.run(cmd.Context(), p, *stats)
+		err := withHome(func(home *learn.Home) error {
+			return runQuery(cmd.Context(), args[0], options, home, func(p *plan.Plan) error {
+				if *explain {
+					return c.print(draw.Text(p, true))
+				}
+				return r.run(cmd.Context(), p, home, *stats)
+			})
 		})
 		return pointAt(c, args[0], err)
 	}
@@ -75,7 +78,7 @@ func sqlFlags(cmd *cobra.Command, o *sql.Options) {
 	})
 }
 
-func runQuery(ctx context.Context, query string, o *sql.Options, use func(*plan.Plan) error) error {
+func runQuery(ctx context.Context, query string, o *sql.Options, home *learn.Home, use func(*plan.Plan) error) error {
 	compiled, err := sql.Compile(ctx, query, diag.Pos{File: queryFile}, *o)
 	switch {
 	case err != nil:
@@ -83,7 +86,7 @@ func runQuery(ctx context.Context, query string, o *sql.Options, use func(*plan.
 	case compiled.Workflow == nil:
 		return describe(compiled.Describe, o)
 	}
-	return withPlan(ctx, compiled.Workflow, optimizer.Config{}, use)
+	return withPlan(ctx, compiled.Workflow, optimizer.Config{}, home, use)
 }
 
 // describe writes a row for each column, as a query's result would be written.

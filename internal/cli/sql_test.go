@@ -13,7 +13,7 @@ func TestAQueryThatBeginsWithAComment(t *testing.T) {
 	if code := cli.Run(t.Context(), []string{"sql", query}, nil, &out, &errs); code != 2 || !strings.Contains(errs.String(), "then --, then the query") {
 		t.Errorf("exit %d: %s", code, &errs)
 	}
-	if code := cli.Run(t.Context(), []string{"sql", "--", query}, nil, &out, &errs); code != 0 || out.String() != "n\n42\n" {
+	if code := cli.Run(t.Context(), []string{"sql", "--no-store", "--", query}, nil, &out, &errs); code != 0 || out.String() != "n\n42\n" {
 		t.Errorf("exit %d: %s%s", code, &out, &errs)
 	}
 }

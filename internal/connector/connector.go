@@ -4,6 +4,7 @@ package connector
 
 import (
 	"context"
+	"time"
 
 	"github.com/weir/weir/internal/batch"
 )
@@ -12,6 +13,8 @@ import (
 // errors that name the line, the value and what to try.
 type Source interface {
 	Schema() batch.Schema
+	// Format names how the rows are encoded, such as "csv" or "csv.gz". Inputs of one format have like costs.
+	Format() string
 	// Endless reports that the input is a live stream, which may never end and can be read only once.
 	Endless() bool
 	// Splittable reports whether several cursors would read it faster than one.
@@ -48,6 +51,7 @@ type Request struct {
 	Required []int
 	// Rejects sets bad rows aside instead of failing at the first.
 	Rejects bool
+	Pace    batch.Pace
 }
 
 // RejectSchema is the schema of rejected rows. The text is the row as the file has it.
@@ -68,8 +72,10 @@ type Reader interface {
 type Cursor interface {
 	// Claim takes the reader's next piece, or returns io.EOF. Only one of a reader's cursors
 	// may be in Claim at a time. On a live stream it returns as soon as a whole row has
-	// arrived, or ctx ends.
+	// arrived and the [batch.Pace] allows, or ctx ends.
 	Claim(ctx context.Context) error
+	// Arrived returns when the claimed piece of a live stream began to arrive, or the zero time.
+	Arrived() time.Time
 	// Decode returns the claimed piece's rows and, if there are any, its rejected rows. Both
 	// are refilled by the next Claim; strings and lists in them stay valid for ever.
 	// Beside an error, it may return the rows that come before the fault.

@@ -3,6 +3,7 @@ package draw
 import (
 	"encoding/json"
 
+	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/optimizer"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/search"
@@ -24,6 +25,9 @@ type planJSON struct {
 	Objectives amounts        `json:"objectives"`
 	Rate       float64        `json:"rows_per_s"`
 	Throughput float64        `json:"throughput_rows_per_s"`
+	Percentile float64        `json:"percentile"`
+	Intervals  *intervalsJSON `json:"intervals,omitempty"`
+	Batch      batchJSON      `json:"batch"`
 	Baseline   *baselineJSON  `json:"baseline,omitempty"`
 	Operators  []operatorJSON `json:"operators"`
 	Streams    []streamJSON   `json:"streams"`
@@ -32,6 +36,25 @@ type planJSON struct {
 	Workflows  []memberJSON   `json:"workflows,omitempty"`
 	Change     *changeJSON    `json:"change,omitempty"`
 	Pareto     *frontJSON     `json:"pareto,omitempty"`
+}
+
+// An interval holds a value nine times out of ten.
+type interval [2]float64
+
+func around(median, spread float64) interval {
+	low, high := cost.Interval(median, spread)
+	return interval{low, high}
+}
+
+type intervalsJSON struct {
+	Objectives map[search.Objective]interval `json:"objectives"`
+	Throughput interval                      `json:"throughput_rows_per_s"`
+}
+
+type batchJSON struct {
+	WaitMs   float64 `json:"wait_ms"`
+	Rows     float64 `json:"rows"`
+	MostRows int     `json:"most_rows,omitempty"`
 }
 
 type memberJSON struct {
@@ -70,10 +93,13 @@ type operatorJSON struct {
 	Chain          int         `json:"chain"`
 	RowsPerSec     float64     `json:"rows_per_s"`
 	BytesPerRow    float64     `json:"bytes_per_row"`
-	RowsOrigin     plan.Origin `json:"rows_origin,omitempty"`
+	RowsOrigin     cost.Origin `json:"rows_origin,omitempty"`
 	CPU            float64     `json:"cpu"`
-	CPUOrigin      plan.Origin `json:"cpu_origin"`
+	CPUOrigin      cost.Origin `json:"cpu_origin"`
 	StateBytes     float64     `json:"state_bytes"`
+	RowsInterval   interval    `json:"rows_interval"`
+	CPUInterval    interval    `json:"cpu_interval"`
+	StateInterval  interval    `json:"state_interval"`
 	Why            string      `json:"why,omitempty"`
 
 	Alternative *alternativeJSON `json:"alternative,omitempty"`
@@ -95,6 +121,13 @@ func JSON(p *plan.Plan) ([]byte, error) {
 		Weights: proof.Weights, Scales: proof.Scales, Objectives: p.Objectives, Rate: p.SourceRowsPerSec, Throughput: p.Throughput(),
 		Streams: []streamJSON{}, Rewrites: append([]string{}, p.Rewrites...), Warnings: append([]string{}, p.Warnings...),
 		Change: describeChange(p.Change), Pareto: describeFront(p.Front),
+	}
+	doc.Percentile, doc.Batch = p.Workflow.Goal.AtPercentile(), batchJSON{1000 * p.Pace.Wait.Seconds(), p.BatchRows(), p.Pace.MostRows}
+	if p.Least.Objectives != nil {
+		doc.Intervals = &intervalsJSON{Objectives: map[search.Objective]interval{}, Throughput: interval{p.Most.Throughput(), p.Least.Throughput()}}
+		for objective, least := range p.Least.Objectives {
+			doc.Intervals.Objectives[objective] = interval{least, p.Most.Objectives[objective]}
+		}
 	}
 	for _, m := range p.Members {
 		doc.Workflows = append(doc.Workflows, memberJSON(m))
@@ -146,6 +179,7 @@ func describe(op *plan.Operator, c *plan.Chain, nest, chain int) operatorJSON {
 		Name: op.Name, Type: op.Type(), Settings: op.Spec.String(), Inputs: []string{}, Site: c.Target.Site, Platform: c.Target.Type,
 		Implementation: op.Implementation.Name, Parallelism: c.Parallelism, Nest: nest, Chain: chain,
 		CPU: e.Cores, CPUOrigin: e.CostOrigin, StateBytes: e.StateBytes, Why: op.Why,
+		CPUInterval: around(e.Cores, e.CoresSpread), StateInterval: around(e.StateBytes, e.StateSpread),
 	}
 	if a := op.Alternative; a != nil {
 		if o.Alternative = (&alternativeJSON{Status: a.Status, Bound: a.Bound}); a.Elsewhere != nil {
@@ -157,6 +191,7 @@ func describe(op *plan.Operator, c *plan.Chain, nest, chain int) operatorJSON {
 	}
 	if len(e.Outputs) > 0 {
 		o.RowsPerSec, o.BytesPerRow, o.RowsOrigin = e.Outputs[0].RowsPerSec, e.Outputs[0].BytesPerRow, e.Outputs[0].Origin
+		o.RowsInterval = around(o.RowsPerSec, e.Outputs[0].Spread)
 	}
 	return o
 }

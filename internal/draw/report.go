@@ -15,22 +15,16 @@ import (
 
 // Report sets what a run measured beside what its plan predicted.
 func Report(p *plan.Plan, o plan.Observation) string {
-	// Where the run saw only part of its input, so should the prediction.
-	scale, expected := 1.0, 0.0
-	for _, op := range p.Operators() {
-		if len(op.Inputs) == 0 {
-			expected += op.Estimate.In.Rows
-		}
-	}
-	if (p.Endless() || o.Ending != plan.Complete) && expected > 0 {
-		scale = float64(o.SourceRows()) / expected
-	}
+	scale := share(p, o)
 	sections := []string{
 		fmt.Sprintf("%s %s in %s.\n", verb(o.Ending), unit.Plural(o.SourceRows(), "row"), unit.Seconds(o.Elapsed.Seconds())),
 		operatorReport(p, o, scale),
 	}
 	if links := linkReport(p, o, scale); links != "" {
 		sections = append(sections, links)
+	}
+	if whole := totalsReport(compare(p, o)); whole != "" {
+		sections = append(sections, whole)
 	}
 	return strings.Join(sections, "\n")
 }
@@ -47,22 +41,36 @@ func operatorReport(p *plan.Plan, o plan.Observation, scale float64) string {
 	for _, nest := range p.Nests {
 		for _, c := range nest.Chains {
 			for _, op := range shown(c) {
-				m, e := o.Operators[op.Node], op.Estimate
-				predicted, measured, bytes, state := e.In.Rows, m.RowsIn, "", ""
-				if len(e.Outputs) > 0 {
-					predicted, measured, bytes = e.Outputs[0].Rows, m.RowsOut[0], unit.Size(m.BytesOut).String()
-				}
-				if m.PeakStateBytes > 0 {
-					state = unit.Size(m.PeakStateBytes).String()
+				m, bytes := o.Operators[op.Node], ""
+				predicted, measured := rowsOut(op, o)
+				if len(m.RowsOut) > 0 {
+					bytes = unit.Size(m.BytesOut).String()
 				}
 				lines = append(lines, []string{
 					op.Name, unit.Count(int64(predicted*scale + 0.5)), unit.Count(measured), off(predicted*scale, float64(measured)),
-					unit.Seconds(e.BusySecs * scale), unit.Seconds(m.Busy.Seconds()), bytes, state,
+					unit.Seconds(op.Estimate.BusySecs * scale), unit.Seconds(busy(op, o)), bytes, size(float64(m.PeakStateBytes)),
 				})
 			}
 		}
 	}
 	return grid([]string{"operator", ">predicted rows", ">measured rows", ">off by", ">predicted busy", ">measured busy", ">bytes out", ">peak state"}, lines)
+}
+
+func totalsReport(t totals) string {
+	var lines [][]string
+	add := func(name string, c *comparison, spell func(float64) string) {
+		if c != nil {
+			lines = append(lines, []string{name, spell(c.Predicted), spell(c.Low) + " to " + spell(c.High), spell(c.Measured), off(c.Predicted, c.Measured)})
+		}
+	}
+	add("throughput", t.Throughput, rows)
+	add("cpu", t.CPU, unit.Seconds)
+	add("latency", t.Latency, func(ms float64) string { return unit.Seconds(ms / 1000) })
+	add("state", t.State, func(bytes float64) string { return unit.Size(bytes).String() })
+	if lines == nil {
+		return ""
+	}
+	return grid([]string{"in all", ">predicted", ">90% interval", ">measured", ">off by"}, lines)
 }
 
 func linkReport(p *plan.Plan, o plan.Observation, scale float64) string {
@@ -103,11 +111,15 @@ func Progress(o plan.Observation) string {
 	read := o.SourceRows()
 	line := fmt.Sprintf("%s, %s, %s", unit.Plural(read, "row"), unit.Rate(float64(read)/o.Elapsed.Seconds()), unit.Seconds(o.Elapsed.Seconds()))
 	if o.Progress > 0 {
-		const width = 20
-		done := int(min(o.Progress, 1) * width)
-		line = fmt.Sprintf("%s%s %3.0f%%  %s", strings.Repeat("█", done), strings.Repeat("░", width-done), 100*o.Progress, line)
+		line = bar(o.Progress) + "  " + line
 	}
 	return line
+}
+
+func bar(share float64) string {
+	const width = 20
+	done := int(min(share, 1) * width)
+	return fmt.Sprintf("%s%s %3.0f%%", strings.Repeat("█", done), strings.Repeat("░", width-done), 100*min(share, 1))
 }
 
 // Searching is one line on how far a search has come.

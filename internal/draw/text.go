@@ -1,11 +1,14 @@
 package draw
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/infore"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/search"
@@ -41,13 +44,22 @@ func Text(p *plan.Plan, detail bool) string {
 func heading(p *plan.Plan) string {
 	proof, verdict := p.Proof, "Proven best"
 	if proof.Status != search.Optimal {
-		verdict = fmt.Sprintf("Within %s of the best", plan.Percent(proof.Gap()))
+		verdict = nearness(proof.Gap())
 	}
 	if proof.Status != search.Optimal && proof.Bound == 0 && proof.Cost > 0 {
 		verdict = "Not proven best, and with no bound,"
 	}
-	return fmt.Sprintf("Plan for %s: %s.\n%s under these estimates, from %s, in %s.\n",
-		Printable(p.Workflow.Name), goal(p), verdict, unit.Plural(int64(proof.Options), "option"), unit.Seconds(proof.Took.Seconds()))
+	by := unless(proof.Algorithm == "" || proof.Algorithm == search.Algorithms()[0], " by "+proof.Algorithm)
+	return fmt.Sprintf("Plan for %s: %s.\n%s under these estimates, from %s, in %s%s.\n",
+		Printable(p.Workflow.Name), goal(p), verdict, unit.Plural(int64(proof.Options), "option"), unit.Seconds(proof.Took.Seconds()), by)
+}
+
+// nearness puts a gap into words. A gap is a share of the plan's own cost, so a wide one would sound narrower than it is.
+func nearness(gap float64) string {
+	if gap < 0.1 || gap >= 1 {
+		return fmt.Sprintf("Within %s of the best", plan.Percent(gap))
+	}
+	return fmt.Sprintf("At most %s times as dear as the best", unit.Number(1/(1-gap)))
 }
 
 func goal(p *plan.Plan) string {
@@ -76,6 +88,9 @@ func goal(p *plan.Plan) string {
 	}
 	if text += " at " + rows(p.SourceRowsPerSec); len(limits) > 0 {
 		text += ", with " + plan.And(limits)
+	}
+	if percentile := p.Workflow.Goal.AtPercentile(); percentile > 50 {
+		text += fmt.Sprintf(", taking every estimate at percentile %g", percentile)
 	}
 	return text
 }
@@ -119,12 +134,36 @@ func placement(p *plan.Plan) string {
 				if paced {
 					out = unit.Rate(flow.RowsPerSec).String()
 				}
-				lines = append(lines, []string{where, link + op.Name, kind(op), tasks, out, origins(op), op.Why})
+				out += margin(flow.Spread)
+				lines = append(lines, []string{where, link + op.Name, kind(op), tasks, out, cpu(op, paced), origins(op), op.Why})
 				where, tasks, link = "", "", "└ "
 			}
 		}
 	}
-	return grid([]string{"where", "operator", "type", ">tasks", ">rows out", "rows, cpu", "why"}, lines)
+	return grid([]string{"where", "operator", "type", ">tasks", ">rows out", ">cpu", "rows, cpu from", "why"}, lines)
+}
+
+// cpu is the cores that an operator takes or, for a run to the end of its input, the time.
+func cpu(op *plan.Operator, paced bool) string {
+	e := op.Estimate
+	if e.Cores == 0 {
+		return ""
+	} else if paced {
+		return unit.Number(e.Cores) + margin(e.CoresSpread)
+	}
+	return unit.Seconds(e.BusySecs) + margin(e.CoresSpread)
+}
+
+// margin spells a 90% interval: as a share while it is narrow, and then as the factor that it reaches to either way.
+func margin(spread float64) string {
+	switch _, factor := cost.Interval(1, spread); {
+	case factor < 1.005:
+		return ""
+	case factor < 1.5:
+		return fmt.Sprintf(" ±%.0f%%", 100*(factor-1))
+	default:
+		return fmt.Sprintf(" ×÷%.1f", factor)
+	}
 }
 
 // origins tells where the estimates of an operator's rows and processor time came from.
@@ -164,15 +203,16 @@ func streams(p *plan.Plan) string {
 
 func outcome(p *plan.Plan) string {
 	if p.Workflow.Goal == nil && !p.Endless() && p.Baseline == nil {
-		secs := 0.0
+		count := 0.0
 		for _, op := range p.Operators() {
-			if len(op.Inputs) == 0 && p.Throughput() > 0 {
-				secs += op.Estimate.In.Rows / p.Throughput()
+			if len(op.Inputs) == 0 {
+				count += op.Estimate.In.Rows
 			}
 		}
-		return fmt.Sprintf("It should take about %s and %s.\n", unit.Seconds(secs), plan.Value(search.Memory, p.Objectives[search.Memory]))
+		takes := func(o plan.Outcome) string { return unit.Seconds(count / cmp.Or(o.Throughput(), math.Inf(1))) }
+		return fmt.Sprintf("It should take about %s (90%%: %s to %s) and %s.\n", takes(p.Outcome), takes(p.Least), takes(p.Most), plan.Value(search.Memory, p.Objectives[search.Memory]))
 	}
-	header := []string{"objective", ">this plan", ">", ">saved"}
+	header := []string{"objective", ">this plan", ">", ">saved", ">90% interval of this plan"}
 	var other *plan.Outcome
 	note := ""
 	if c := p.Change; c != nil && c.Staying != nil {
@@ -184,7 +224,7 @@ func outcome(p *plan.Plan) string {
 	}
 	var lines [][]string
 	for _, o := range []search.Objective{search.Money, search.Network, search.Latency, search.CPU, search.Memory, search.Error} {
-		line, theirs := []string{plan.Name(o), plan.Value(o, p.Objectives[o]), "", ""}, 0.0
+		line, theirs := []string{plan.Name(o), plan.Value(o, p.Objectives[o]), "", "", span(plan.Value(o, p.Least.Objectives[o]), plan.Value(o, p.Most.Objectives[o]))}, 0.0
 		if other != nil {
 			theirs = other.Objectives[o]
 			line[2], line[3] = plan.Value(o, theirs), saving(p.Objectives[o], theirs)
@@ -193,11 +233,28 @@ func outcome(p *plan.Plan) string {
 			lines = append(lines, line)
 		}
 	}
-	most := []string{"throughput", rows(p.Throughput()), "", ""}
+	most := []string{"throughput", rows(p.Throughput()), "", "", span(unit.Number(p.Most.Throughput()), unit.Number(p.Least.Throughput()))}
 	if other != nil {
 		most[2] = rows(other.Throughput())
 	}
-	return grid(header, append(lines, most)) + note
+	return grid(header, append(lines, most)) + note + batches(p)
+}
+
+func span(low, high string) string { return unless(low == high, low+" to "+high) }
+
+// batches tells how sources batch their rows, where that bears on the goal.
+func batches(p *plan.Plan) string {
+	if !p.Workflow.Goal.MindsLatency() {
+		return ""
+	}
+	text := "  A live source sends its rows on as they come"
+	if wait := p.Pace.Wait; wait > 0 {
+		text = fmt.Sprintf("  A live source gathers rows for up to %s, about %s to a batch", unit.Duration(wait), unit.Number(p.BatchRows()))
+	}
+	if p.Pace.MostRows > 0 {
+		text += ", and at most " + unit.Count(int64(p.Pace.MostRows)) + " at a time"
+	}
+	return text + ".\n"
 }
 
 func saving(ours, theirs float64) string {

@@ -70,13 +70,13 @@ func (j *Job) newStage(c *plan.Chain, readers map[workflow.Port][]*workflow.Node
 	}
 	if spec, ok := c.Head().Spec.(*endpoint.Source); ok {
 		rejects := len(readers[workflow.Port{Node: c.Head().Node, Output: endpoint.Rejected}]) > 0
-		if s.source, err = j.openSource(spec, rejects); err != nil {
+		if s.source, err = j.openSource(spec, rejects, j.plan.Pace); err != nil {
 			return nil, blame(c.Head().Node, err)
 		}
 	}
 	ordered := c.Parallelism > 1
 	for range c.Parallelism {
-		t := &task{job: j, stage: s, inbox: make(chan message, inboxSize)}
+		t := &task{job: j, stage: s, inbox: make(chan message, inboxSize), since: j.started, born: j.started}
 		for i, op := range c.Operators {
 			step := &step{task: t, meter: s.meters[i], watermark: operator.Dawn, held: operator.Dawn}
 			step.outlets = slices.Repeat([]outlet{{watermark: operator.Dawn}}, len(op.Step.Outputs))

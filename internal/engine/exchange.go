@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/expr"
@@ -16,6 +17,7 @@ const noTicket = -1
 // A message is rows or, without them, a watermark.
 type message struct {
 	sender int
+	born   time.Time
 
 	rows   *batch.Batch
 	pool   *sync.Pool // where rows go back to
@@ -58,6 +60,7 @@ func (o *outlet) send(t *task, b *batch.Batch) error {
 	if len(o.remote) == 0 {
 		return nil
 	}
+	defer t.clock(t.clock(&t.job.handoff))
 	if o.wire = b.AppendWire(o.wire[:0]); o.arrived == nil {
 		o.arrived = batch.New(b.Types())
 	}
@@ -71,23 +74,22 @@ func (o *outlet) send(t *task, b *batch.Batch) error {
 	return err
 }
 
-func (o *outlet) advance(w int64) {
+func (o *outlet) advance(from *task, w int64) {
 	if w > o.watermark {
 		o.watermark = w
-		o.announce(w == operator.End)
+		o.announce(from, w == operator.End)
 	}
 }
 
-func (o *outlet) leave() { o.announce(true) }
-
-func (o *outlet) announce(last bool) {
+func (o *outlet) announce(from *task, last bool) {
 	if o.closed {
 		return
 	}
 	o.closed = last
+	defer from.clock(from.clock(nil))
 	for _, e := range slices.Concat(o.local, o.remote) {
 		for _, t := range e.to.tasks {
-			t.inbox <- message{sender: e.sender, watermark: o.watermark, last: last}
+			t.inbox <- message{sender: e.sender, born: from.born, watermark: o.watermark, last: last}
 		}
 	}
 }
@@ -114,6 +116,7 @@ func newEdge(to *stage, input int, pool *sync.Pool) *edge {
 }
 
 func (e *edge) send(from *task, b *batch.Batch) error {
+	defer from.clock(from.clock(&e.to.meters[0].exchange))
 	tasks := e.to.tasks
 	switch {
 	case len(tasks) == 1 || e.route.Broadcast:
@@ -165,7 +168,7 @@ func (e *edge) copy(b *batch.Batch, rows []int32) *batch.Batch {
 func (e *edge) post(from, to *task, rows *batch.Batch) {
 	from.awaitTurn()
 	defer from.clock(from.clock(nil)) // waiting for room is not work
-	m := message{sender: e.sender, rows: rows, pool: e.pool, ticket: noTicket}
+	m := message{sender: e.sender, born: from.born, rows: rows, pool: e.pool, ticket: noTicket}
 	if to == nil {
 		e.to.dealing.Lock()
 		defer e.to.dealing.Unlock()

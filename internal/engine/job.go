@@ -7,6 +7,8 @@ package engine
 import (
 	"context"
 	"errors"
+	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,6 +36,9 @@ type Job struct {
 	carried map[*plan.Stream]*atomic.Int64
 	memory  *memory
 	pacer   pacer
+	handoff atomic.Int64 // nanoseconds spent on the wire format
+	delays  delays
+	usage   usage
 
 	// Ending reading lets the tasks work off their inboxes; abandoned makes them drop the rest.
 	reading     context.Context
@@ -45,6 +50,8 @@ type Job struct {
 	failure error // the first
 	ending  plan.Ending
 	elapsed time.Duration
+	cpu     time.Duration
+	whole   bool
 	done    chan struct{}
 }
 
@@ -60,6 +67,7 @@ func Start(ctx context.Context, p *plan.Plan, config Config) (*Job, error) {
 		j.stopReading()
 		return nil, errors.Join(err, j.release(false))
 	}
+	j.usage = startUsage()
 	j.openSinks.Store(int32(len(j.sinks)))
 	unwatch := context.AfterFunc(ctx, func() {
 		if !p.Endless() {
@@ -125,11 +133,13 @@ func (j *Job) conclude() {
 	default:
 		ending = plan.Interrupted
 	}
+	whole := ending == plan.Complete && !slices.ContainsFunc(j.sources, func(s *source) bool { return !errors.Is(s.stopped, io.EOF) })
 	if err := j.release(ending != plan.Failed && ending != plan.Interrupted); err != nil && failure == nil {
 		ending, failure = plan.Failed, err
 	}
 	j.mu.Lock()
 	j.ending, j.failure, j.elapsed = ending, failure, time.Since(j.started)
+	j.cpu, j.whole = j.usage.stop(), whole
 	j.mu.Unlock()
 	close(j.done)
 }

@@ -12,9 +12,11 @@ import (
 type meter struct {
 	node     *workflow.Node
 	rowsIn   atomic.Int64
+	batches  atomic.Int64   // that those came in
 	rowsOut  []atomic.Int64 // by output
 	bytesOut atomic.Int64
 	busy     atomic.Int64 // nanoseconds, without those spent downstream or waiting
+	exchange atomic.Int64 // nanoseconds that other tasks spent on sending it rows
 	account  *account
 }
 
@@ -22,7 +24,9 @@ type meter struct {
 func (j *Job) Observe() plan.Observation {
 	j.mu.Lock()
 	o := plan.Observation{Ending: j.ending, Elapsed: j.elapsed, Operators: map[*workflow.Node]plan.Measured{}, StreamBytes: map[*plan.Stream]int64{}}
+	o.CPU, o.Whole = j.cpu, j.whole
 	j.mu.Unlock()
+	o.Handoff, o.Latency, o.SlowLatency = time.Duration(j.handoff.Load()), j.delays.quantile(0.5), j.delays.quantile(0.9)
 	for _, s := range j.stages {
 		for _, m := range s.meters {
 			o.Operators[m.node] = m.read()
@@ -46,7 +50,8 @@ func (j *Job) Observe() plan.Observation {
 
 func (m *meter) read() plan.Measured {
 	measured := plan.Measured{
-		RowsIn: m.rowsIn.Load(), BytesOut: m.bytesOut.Load(), Busy: time.Duration(m.busy.Load()), PeakStateBytes: m.account.peakBytes(),
+		RowsIn: m.rowsIn.Load(), Batches: m.batches.Load(), BytesOut: m.bytesOut.Load(), PeakStateBytes: m.account.peakBytes(),
+		Busy: time.Duration(m.busy.Load()), Exchange: time.Duration(m.exchange.Load()),
 	}
 	for i := range m.rowsOut {
 		measured.RowsOut = append(measured.RowsOut, m.rowsOut[i].Load())

@@ -18,6 +18,7 @@ type sink struct {
 	live   bool
 
 	finished, readerLeft bool
+	wrote                bool // since latency was last taken
 }
 
 func (j *Job) openSink(spec *endpoint.Sink, in operator.Stream) (*sink, error) {
@@ -40,6 +41,7 @@ func (s *sink) check(err error) error {
 }
 
 func (s *sink) Push(_ int, b *batch.Batch, _ operator.Emitter) error {
+	s.wrote = true
 	return s.check(s.output.Write(b))
 }
 

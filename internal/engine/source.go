@@ -32,12 +32,12 @@ type source struct {
 	broken  bool  // an earlier piece had a fault
 }
 
-func (j *Job) openSource(spec *endpoint.Source, rejects bool) (*source, error) {
+func (j *Job) openSource(spec *endpoint.Source, rejects bool, pace batch.Pace) (*source, error) {
 	if spec.Input.Rows == nil {
 		return nil, diag.Errorf(spec.From.Pos, "%s is out of reach, so it can be planned for but not read", spec.From)
 	}
 	request := spec.Reading().Request
-	request.Rejects = rejects
+	request.Rejects, request.Pace = rejects, pace
 	reader, err := spec.Input.Rows.Open(request)
 	if err != nil {
 		return nil, err
@@ -84,15 +84,19 @@ func (s *source) claim(t *task, cursor connector.Cursor) (ticket int64, err erro
 	}
 	if s.stopped == nil {
 		if !s.endless { // on a live stream, claiming is mostly waiting
-			t.clock(t.steps[0].meter)
+			t.clock(&t.steps[0].meter.busy)
 		}
 		s.stopped = cursor.Claim(t.job.reading)
 		t.clock(nil)
+	}
+	if t.born = t.since; s.endless && s.stopped == nil {
+		t.born = cmp.Or(cursor.Arrived(), t.born)
 	}
 	if errors.Is(s.stopped, io.EOF) {
 		return s.tickets, io.EOF
 	}
 	s.tickets++
+	t.steps[0].meter.batches.Add(1)
 	return s.tickets - 1, s.stopped
 }
 
@@ -109,7 +113,7 @@ func (s *source) end(t *task, pieces int64) error {
 func (s *source) emit(t *task, cursor connector.Cursor, stamper *endpoint.Stamper, fault error, own *pace) error {
 	head, latest := t.steps[0], operator.Dawn
 	var rows, rejected *batch.Batch
-	if t.clock(head.meter); fault == nil {
+	if t.clock(&head.meter.busy); fault == nil {
 		rows, rejected, fault = cursor.Decode()
 	}
 	if rows != nil {
@@ -125,7 +129,7 @@ func (s *source) emit(t *task, cursor connector.Cursor, stamper *endpoint.Stampe
 	} else if rows == nil {
 		return fault
 	}
-	t.clock(head.meter)
+	t.clock(&head.meter.busy)
 	timely, late := stamper.Split(before)
 	for output, b := range slices.Backward([]*batch.Batch{operator.Main: timely, endpoint.Late: late, endpoint.Rejected: rejected}) {
 		if b == nil {

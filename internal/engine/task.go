@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/weir/weir/internal/batch"
@@ -23,8 +24,10 @@ type task struct {
 	ticket  int64 // of the rows in hand
 	hasTurn bool
 
-	busy  *meter // whose time is running, if anyone's
+	busy  *atomic.Int64 // the count of nanoseconds that is running, if any
 	since time.Time
+	// born is when the input arrived that led to the work in hand.
+	born time.Time
 }
 
 // A sender is one upstream task, on one input.
@@ -48,7 +51,7 @@ func (t *task) run() {
 	}
 	for left := len(t.senders); left > 0; {
 		m := <-t.inbox
-		if m.rows != nil {
+		if t.born = m.born; m.rows != nil {
 			t.handle(m.ticket, func() error { return t.steps[0].push(t.senders[m.sender].input, m.rows) })
 			m.pool.Put(m.rows)
 			continue
@@ -72,7 +75,12 @@ func (t *task) handle(ticket int64, work func() error) {
 		if err == nil && len(t.inbox) == 0 {
 			err = t.steps[len(t.steps)-1].flush()
 		}
-		if t.clock(nil); err != nil {
+		t.clock(nil)
+		if out, ok := t.steps[len(t.steps)-1].operator.(*sink); ok && out.wrote && out.live {
+			out.wrote = false
+			t.job.delays.add(t.since.Sub(t.born))
+		}
+		if err != nil {
 			t.job.fail(err)
 			t.leave()
 		}
@@ -131,7 +139,7 @@ func (t *task) leave() {
 	t.over = true
 	for _, s := range t.steps {
 		for i := range s.outlets {
-			s.outlets[i].leave()
+			s.outlets[i].announce(t, true)
 		}
 	}
 }
@@ -146,13 +154,13 @@ func (t *task) awaitTurn() {
 	}
 }
 
-// clock charges the time since the last call to whoever was busy, and starts m's. It returns who that was.
-func (t *task) clock(m *meter) (was *meter) {
+// clock adds the time since the last call to the count that was running, and starts another. It returns the first.
+func (t *task) clock(count *atomic.Int64) (was *atomic.Int64) {
 	now := time.Now()
 	if t.busy != nil {
-		t.busy.busy.Add(int64(now.Sub(t.since)))
+		t.busy.Add(int64(now.Sub(t.since)))
 	}
-	was, t.busy, t.since = t.busy, m, now
+	was, t.busy, t.since = t.busy, count, now
 	return was
 }
 
@@ -178,7 +186,7 @@ func (p passedOn) Unwrap() error { return p.error }
 
 // call runs one of the operator's methods on its own clock and memory account.
 func (s *step) call(method func() error) error {
-	was := s.task.clock(s.meter)
+	was := s.task.clock(&s.meter.busy)
 	err := method()
 	s.task.clock(was)
 	if err != nil && !errors.As(err, new(passedOn)) {
@@ -199,6 +207,7 @@ func (s *step) push(input int, b *batch.Batch) error {
 		return errAbandoned
 	}
 	s.meter.rowsIn.Add(int64(b.Rows))
+	s.meter.batches.Add(1)
 	if err := s.call(func() error { return s.operator.Push(input, b, s) }); err != nil || !s.satisfied() {
 		return err
 	}
@@ -228,7 +237,7 @@ func (s *step) advance(w int64) (int64, error) {
 		return 0, err
 	}
 	for output := range s.outlets {
-		s.outlets[output].advance(operator.Trusted(s.held, output == operator.Main))
+		s.outlets[output].advance(s.task, operator.Trusted(s.held, output == operator.Main))
 	}
 	return s.held, nil
 }

@@ -1,72 +1,150 @@
 package estimate
 
 import (
+	"cmp"
+	"fmt"
+	"math"
 	"slices"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/cost"
+	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/search"
 	"github.com/weir/weir/internal/workflow"
 )
 
+// A Regime is a way to read the estimates.
+type Regime struct {
+	// Deviations is how many standard deviations above its median each one is taken.
+	Deviations float64
+	// Saturated has rows come as fast as they are taken, so that batches are full and no task sleeps.
+	Saturated bool
+}
+
+// batchRows is how many rows of a flow arrive together, when tasks wait for them.
+func (s *Space) batchRows(flow plan.Flow) float64 {
+	const leastGapSecs = 1e-4 // a task that waits for nothing still takes this long to come round
+	return min(max(flow.RowsPerSec*max(s.config.Wait.Seconds(), leastGapSecs), 1), batch.Size)
+}
+
+// price is for each row of some work. Another engine's is a multiple of what ours would take flat out.
+func (s *Space) price(c *choice, work cost.Work, saturated bool) cost.Price {
+	if saturated || c.platform.Type != network.Embedded {
+		work.BatchRows = 0
+	}
+	price := c.machine.Price(work)
+	if c.platform.Slowdown != 1 {
+		price = cost.Price{Secs: price.Secs * c.platform.Slowdown, Spread: math.Hypot(price.Spread, platformSpread), Origin: cost.Default}
+	}
+	return price
+}
+
 // estimate returns what operator i of a chain takes, over all the chain's tasks.
-func (s *Space) estimate(c *choice, i int) plan.Estimate {
+func (s *Space) estimate(c *choice, i int, saturated bool) plan.Estimate {
 	w, tasks := c.ways[i], float64(c.parallelism)
-	e := plan.Estimate{In: w.in, Cores: w.in.RowsPerSec * w.secsPerRow, StateBytes: w.stateBytes, CostOrigin: w.origin}
-	for input, from := range w.node.Inputs {
-		flow, route, copies := s.flows.of[formed{from, w.impl.Accepts}], w.impl.Route(input), 1.0
-		if route.Broadcast {
-			copies = tasks
-			e.Cores += flow.RowsPerSec * w.secsPerRow * (tasks - 1)
-			e.StateBytes *= tasks
-		}
-		if i == 0 {
-			secsPerRow := exchangeSecsPerRow + exchangeSecsPerByte*flow.BytesPerRow
-			if len(route.Keys) > 0 && tasks > 1 {
-				secsPerRow += partitionSecsPerRow
-			}
-			e.Cores += flow.RowsPerSec * secsPerRow * copies * c.platform.Slowdown
-		}
-	}
-	e.Cores *= 1 + contention*(tasks-1)
-	if w.in.RowsPerSec > 0 {
-		e.BusySecs = e.Cores * w.in.Rows / w.in.RowsPerSec
-	}
+	e := plan.Estimate{In: w.in, StateBytes: w.stateBytes, StateSpread: w.stateSpread, SerialShare: w.serialShare}
+	e.Work, e.Expected, e.Copies = w.work, w.expected, 1
 	for output := range w.node.Step.Outputs {
 		e.Outputs = append(e.Outputs, s.flows.of[formed{workflow.Port{Node: w.node, Output: output}, w.impl.Emits}])
 	}
 	if w.groupRows > 0 && !w.keyed() && w.in.Rows > 0 {
 		// Tasks that are dealt batches in turn each meet a group, if its rows span several batches.
 		main := &e.Outputs[operator.Main]
-		copies := min(tasks, 1+w.groupRows/batch.Size, max(1, w.in.Rows/max(main.Rows, 1)))
-		main.Rows, main.RowsPerSec, e.StateBytes = main.Rows*copies, main.RowsPerSec*copies, e.StateBytes*copies
+		e.Copies = min(tasks, 1+w.groupRows/batch.Size, max(1, w.in.Rows/max(w.expected.Rows, 1)))
+		more := e.Copies / w.copies
+		main.Rows, main.RowsPerSec, e.StateBytes = main.Rows*more, main.RowsPerSec*more, e.StateBytes*more
+	}
+	sent := e.In.RowsPerSec // each task gets its own copy of a broadcast
+	for input, from := range w.node.Inputs {
+		if w.impl.Route(input).Broadcast {
+			sent += s.flows.of[formed{from, w.impl.Accepts}].RowsPerSec * (tasks - 1)
+			e.StateBytes *= tasks
+			e.Copies = tasks
+		}
+	}
+	if e.Work.Tasks, e.Work.Chain, e.Work.StateBytes = tasks, c.identity, e.StateBytes; len(e.Outputs) > 0 {
+		e.Work.Selectivity = e.Outputs[operator.Main].Rows / max(e.In.Rows, 1)
+	}
+	e.Work.BatchRows = s.batchRows(e.In)
+	price := w.declared
+	if price.Origin == "" {
+		price = s.price(c, e.Work, saturated)
+	} else {
+		price.Secs *= c.machine.Profile.Contention(tasks)
+	}
+	if e.Cores, e.CostOrigin, e.CoresSpread = sent*price.Secs, price.Origin, price.Spread; i == 0 && len(w.node.Inputs) > 0 {
+		e.Exchange = exchange(w, e.Work)
+		price := s.price(c, e.Exchange, saturated)
+		e.ExchangeCores = sent * price.Secs
+		e.CoresSpread = (e.Cores*e.CoresSpread + e.ExchangeCores*price.Spread) / cmp.Or(e.Cores+e.ExchangeCores, 1)
+		e.Cores += e.ExchangeCores
+	}
+	if e.CoresSpread = math.Hypot(e.CoresSpread, e.In.Spread); e.In.RowsPerSec > 0 {
+		e.BusySecs = e.Cores * e.In.Rows / e.In.RowsPerSec
 	}
 	return e
 }
 
+// exchange is the work of getting rows to the head of a chain.
+func exchange(head *way, work cost.Work) cost.Work {
+	kind := cost.Queue
+	if work.Tasks > 1 && slices.ContainsFunc(head.impl.Routes, func(r operator.Route) bool { return len(r.Keys) > 0 }) {
+		kind = cost.Partition
+	}
+	return cost.Work{
+		Kind: kind, Subject: work.Subject, Lineage: work.Lineage, Chain: work.Chain, Tasks: work.Tasks, BatchRows: work.BatchRows,
+		Columns: float64(len(head.node.Inputs[0].Stream().Schema)), RowBytes: work.RowBytes, Load: cost.Load{Rows: work.Rows, Selectivity: 1},
+	}
+}
+
+// identify names a chain for the store, by its operators and its tasks.
+func (c *choice) identify() {
+	parts := []string{fmt.Sprint(c.parallelism)}
+	for _, w := range c.ways {
+		parts = append(parts, w.work.Kind, w.work.Subject)
+	}
+	c.identity = digest(parts...)
+}
+
 // option says what a chain takes, on any target and at no price.
-func (s *Space) option(c *choice) search.Option {
+func (s *Space) option(c *choice, r Regime) search.Option {
 	head, last, tasks := c.ways[0], c.ways[len(c.ways)-1], float64(c.parallelism)
 	o := search.Option{
 		Parallelism: c.parallelism, Emits: string(last.impl.Emits),
-		CPU: tasks * taskSecs / s.flows.runSecs, MemoryMB: tasks * float64(c.platform.Memory) / megabyte, LatencyMs: c.platform.Latency.Millis(),
+		CPU: tasks * taskSecs / s.flows.runSecs, MemoryMB: tasks * float64(c.platform.Memory) / megabyte,
+		LatencyMs: cost.At(c.platform.Latency.Millis(), platformSpread, r.Deviations),
 	}
-	serial, batchSecs := 0.0, 0.0
+	own, serial, batchSecs := o.CPU, 0.0, 0.0
 	for i, w := range c.ways {
-		e := s.estimate(c, i)
-		o.Covers = append(o.Covers, w.node.Name)
-		o.CPU, o.MemoryMB, o.Error, o.LatencyMs = o.CPU+e.Cores, o.MemoryMB+e.StateBytes/megabyte, o.Error+w.error, o.LatencyMs+w.latencyMs
-		// A row waits for the rest of its batch: those that arrive within about ten milliseconds.
-		serial, batchSecs = serial+e.Cores*w.serialShare, batchSecs+w.secsPerRow*min(max(w.in.RowsPerSec/100, 1), batch.Size)
+		e := s.estimate(c, i, r.Saturated)
+		cores, operating := cost.At(e.Cores, e.CoresSpread, r.Deviations), cost.At(e.Cores-e.ExchangeCores, e.CoresSpread, r.Deviations)
+		o.Covers, o.CPU, o.Error = append(o.Covers, w.node.Name), o.CPU+cores, o.Error+w.error
+		o.MemoryMB, o.LatencyMs = o.MemoryMB+cost.At(e.StateBytes, e.StateSpread, r.Deviations)/megabyte, o.LatencyMs+w.latencyMs
+		if own, serial = own+operating, serial+operating*w.serialShare; e.In.RowsPerSec > 0 {
+			batchSecs += cores / e.In.RowsPerSec * e.Work.BatchRows
+		}
 		if w == last && len(e.Outputs) > 0 {
-			o.OutputMBPerSec = e.Outputs[operator.Main].BytesPerSec() / megabyte
+			out := e.Outputs[operator.Main]
+			o.OutputMBPerSec = cost.At(out.BytesPerSec(), out.Spread, r.Deviations) / megabyte
+			own += s.sending(c, out)
 		}
 	}
-	o.Utilization = max(o.CPU/tasks, serial)
+	o.Utilization = max(own/tasks, serial) * s.stretch
 	o.LatencyMs += 1000 * batchSecs / (1 - min(o.Utilization, 0.95)) // the busier a task, the longer its queue
+	if wait := s.config.Wait.Seconds(); len(head.node.Inputs) == 0 && c.platform.Type == network.Embedded {
+		o.LatencyMs += 1000 * wait * min(1, head.in.RowsPerSec*wait) // a row that follows a pause does not wait
+	}
 	s.describeInputs(&o, head)
 	return o
+}
+
+// sending is the cores that a chain's own tasks spend on copying its output. Its readers pay for that, since only they know how it is routed.
+func (s *Space) sending(c *choice, out plan.Flow) float64 {
+	last := c.ways[len(c.ways)-1].node
+	work := cost.Work{Kind: cost.Queue, Tasks: 1, Columns: float64(len(last.Main().Stream().Schema)), RowBytes: out.BytesPerRow}
+	return out.RowsPerSec * cost.Analytic(c.machine.Profile, work) * c.platform.Slowdown
 }
 
 // describeInputs states the form that a chain accepts. An input that is not its producer's

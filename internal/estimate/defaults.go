@@ -6,42 +6,20 @@ import (
 	"github.com/weir/weir/internal/workflow"
 )
 
-// These stand where nothing was sampled or declared. They are the embedded engine's, to within a small factor.
 const (
-	nanosecond = 1e-9
-
-	// Passing a row from one task to another costs a copy, and a hash if it goes by key.
-	exchangeSecsPerRow  = 3 * nanosecond
-	exchangeSecsPerByte = 0.3 * nanosecond
-	partitionSecsPerRow = 8 * nanosecond
-
-	// Each task costs this once, and parallel tasks each slow the others by this share.
-	taskSecs   = 200e-6
-	contention = 0.02
-
+	// taskSecs is what each task costs once.
+	taskSecs = 200e-6
 	// handoffCoresPerMB is the cores that encoding or decoding one MB a second takes.
 	handoffCoresPerMB = 0.001
-)
 
-// defaultSecsPerRow is the processor time for each input row.
-func defaultSecsPerRow(n *workflow.Node, impl operator.Implementation) float64 {
-	if impl.Idle {
-		return 0
-	}
-	switch n.Type() {
-	case "source":
-		return float64(40+15*len(n.Main().Stream().Schema)) * nanosecond
-	case "sink":
-		return float64(50*len(n.Inputs[0].Stream().Schema)) * nanosecond
-	case "union", "limit":
-		return nanosecond
-	case "filter", "map", "window":
-		return 8 * nanosecond
-	case "aggregate", "partial", "top-k", "dedupe":
-		return 50 * nanosecond
-	}
-	return 150 * nanosecond
-}
+	// These are the spreads of a selectivity that is assumed, of a rate taken from the first rows' times, and of a platform's stated costs.
+	defaultRowsSpread = 0.9
+	sampledRateSpread = 0.1
+	platformSpread    = 0.7
+	// And these are of what an earlier run measured.
+	learnedRowsSpread  = 0.02
+	learnedStateSpread = 0.1
+)
 
 // defaultSelectivity is the rows out for each row in.
 func defaultSelectivity(n *workflow.Node, impl operator.Implementation, output int) float64 {

@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/weir/weir/internal/search"
 	"github.com/weir/weir/internal/workflow"
 )
 
 // harbour reads 10,000 rows of 100 bytes a second. Half pass a filter that takes 10 µs for each.
-const harbour = `
+const harbour = `goal: {minimize: money}
 network:
   sites:
   - {name: edge, platforms: [{type: embedded, cores: 1, price: 2}]}
@@ -36,7 +37,7 @@ func options(t *testing.T, sourceKeys, filterKeys string) (*Space, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Options(w, nil)
+	return Options(w, nil, Config{Wait: 10 * time.Millisecond})
 }
 
 func TestAnOptionByHand(t *testing.T) {
@@ -47,13 +48,15 @@ func TestAnOptionByHand(t *testing.T) {
 	o := s.Problem.Options[slices.IndexFunc(s.Problem.Options, func(o search.Option) bool {
 		return o.Target == "edge/embedded" && slices.Equal(o.Covers, []string{"f"})
 	})]
-	const cores = 10_000 * (10e-6 + 3e-9 + 100*0.3e-9) // the filter, and taking its rows from another task
+	// On a typical machine, a row from another task takes 3 cycles and a copy, and each batch of 100 wakes the filter's.
+	const taking, sending, starting = 3/3e9 + 2*100/10e9 + 31.2e-6/100, 3/3e9 + 2*4/10e9, 200e-6 / 3600
+	const cores, busy = 10_000*(10e-6+taking) + starting, 10_000*10e-6 + 5000*sending + starting
 	for what, pair := range map[string][2]float64{
 		"cores":      {o.CPU, cores},
 		"money":      {o.Money, 2 * cores},
 		"output":     {o.OutputMBPerSec, 5000 * 4 / 1e6},
 		"memory":     {o.MemoryMB, 5 + 2.097152},
-		"latency":    {o.LatencyMs, 0.1 + 3 + 100*0.01/(1-cores)}, // the chain, the filter, and a queue of 100 rows
+		"latency":    {o.LatencyMs, 0.1 + 3 + 100*(0.01+1000*taking)/(1-busy)}, // the chain, the filter, and a queue of 100 rows
 		"bandwidth":  {s.Problem.Links[0].BandwidthMBPerSec, 10},
 		"link price": {s.Problem.Links[0].Money, 0.5 * 3.6},
 	} {

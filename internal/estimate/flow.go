@@ -1,12 +1,14 @@
 // Package estimate predicts what a placed workflow consumes at a steady input rate, and
 // writes every way to place it as a problem for the search. Rates are rows per second, CPU
-// is in cores and money is for an hour. It performs no I/O, so equal inputs give equal
-// estimates. Begin with [Options].
+// is in cores and money is for an hour. It reads no clock, so equal statistics and
+// knowledge give equal estimates. Begin with [Options].
 package estimate
 
 import (
 	"cmp"
+	"math"
 
+	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/plan"
@@ -24,7 +26,11 @@ type formed struct {
 type flows struct {
 	workflow   *workflow.Workflow
 	statistics sample.Statistics
-	of         map[formed]plan.Flow
+	here       *cost.Machine
+	identities map[*workflow.Node]identity
+	// of has the best estimates, and unlearned those that owe nothing to earlier runs' outputs.
+	of, unlearned map[formed]plan.Flow
+	endless       bool
 	// read is each source's input, late and rejected rows included.
 	read map[*workflow.Node]plan.Flow
 	// secs is how long the longest input lasts at its rate.
@@ -34,23 +40,32 @@ type flows struct {
 	runSecs float64
 }
 
-func newFlows(w *workflow.Workflow, statistics sample.Statistics, nodes []*workflow.Node) *flows {
-	f := &flows{workflow: w, statistics: statistics, of: map[formed]plan.Flow{}, read: map[*workflow.Node]plan.Flow{}}
+func newFlows(w *workflow.Workflow, statistics sample.Statistics, here *cost.Machine, nodes []*workflow.Node) *flows {
+	f := &flows{workflow: w, statistics: statistics, here: here, read: map[*workflow.Node]plan.Flow{}}
 	if w.Priced() {
 		return f // a tariff says nothing of what flows
 	}
+	f.identities = identify(nodes)
 	f.rateSources(nodes)
-	for _, n := range nodes {
-		if len(n.Step.Implementations) == 0 {
-			f.derive(n, -1, operator.Implementation{})
-		}
-		for i, impl := range n.Step.Implementations {
-			if _, known := f.of[formed{n.Main(), impl.Emits}]; !known {
-				f.derive(n, i, impl)
+	for range 2 { // the second pass corrects the first by what was learned
+		f.unlearned, f.of = f.of, map[formed]plan.Flow{}
+		for _, n := range nodes {
+			if len(n.Step.Implementations) == 0 {
+				f.derive(n, -1, operator.Implementation{})
+			}
+			for i, impl := range n.Step.Implementations {
+				if _, known := f.of[formed{n.Main(), impl.Emits}]; !known {
+					f.derive(n, i, impl)
+				}
 			}
 		}
 	}
 	return f
+}
+
+// work is enough of n's to recall its runs by.
+func (f *flows) work(n *workflow.Node) cost.Work {
+	return cost.Work{Subject: f.identities[n].subject, Lineage: f.identities[n].lineage}
 }
 
 // rateSources gives each source a rate: the declared one, or its rows' own. One with neither,
@@ -64,15 +79,18 @@ func (f *flows) rateSources(nodes []*workflow.Node) {
 		if !ok {
 			continue
 		}
-		flow := plan.Flow{Rows: float64(spec.Rate) * sample.HorizonSecs, RowsPerSec: float64(spec.Rate), Origin: plan.Declared}
+		flow := plan.Flow{Rows: float64(spec.Rate) * sample.HorizonSecs, RowsPerSec: float64(spec.Rate), Origin: cost.Declared}
 		if op := f.statistics[n.Name]; op != nil {
 			flow.Rows = op.Source.Rows
+			if rows, _, ok := f.here.Recall(f.work(n), "", func(y cost.Yield) float64 { return y.Read }, flow.Rows); ok {
+				flow.Rows = rows
+			}
 			if flow.RowsPerSec == 0 {
-				flow.RowsPerSec, flow.Origin = op.Source.RowsPerSec, plan.Sampled
+				flow.RowsPerSec, flow.Origin, flow.Spread = op.Source.RowsPerSec, cost.Sampled, sampledRateSpread
 			}
 		}
 		if flow.RowsPerSec == 0 && spec.Input.Endless {
-			flow.RowsPerSec, flow.Origin = sample.DefaultRowsPerSec, plan.Default
+			flow.RowsPerSec, flow.Origin = sample.DefaultRowsPerSec, cost.Default
 		}
 		if flow.RowsPerSec > 0 {
 			f.secs = max(f.secs, flow.Rows/flow.RowsPerSec)
@@ -80,6 +98,7 @@ func (f *flows) rateSources(nodes []*workflow.Node) {
 		if flow.RowsPerSec == 0 || f.workflow.Goal == nil && spec.Rate == 0 && !spec.Input.Endless {
 			spread = append(spread, n)
 		}
+		f.endless = f.endless || spec.Input.Endless
 		f.read[n], mostRows, steady = flow, max(mostRows, flow.Rows), steady || spec.Rate > 0
 	}
 	f.secs = cmp.Or(f.secs, mostRows/sample.DefaultRowsPerSec)
@@ -89,9 +108,9 @@ func (f *flows) rateSources(nodes []*workflow.Node) {
 	for _, n := range spread {
 		flow := f.read[n]
 		if flow.RowsPerSec == 0 {
-			flow.Origin = plan.Default
+			flow.Origin = cost.Default
 		}
-		flow.RowsPerSec = flow.Rows / f.secs
+		flow.RowsPerSec, flow.Spread = flow.Rows/f.secs, 0
 		f.read[n] = flow
 	}
 }
@@ -109,6 +128,7 @@ func (f *flows) into(n *workflow.Node, form operator.Form) plan.Flow {
 	total, bytesPerSec := f.read[n], 0.0
 	for _, in := range n.Inputs {
 		flow := f.of[formed{in, form}]
+		total.Spread += (flow.Spread - total.Spread) * flow.RowsPerSec / cmp.Or(total.RowsPerSec+flow.RowsPerSec, 1)
 		total.Rows, total.RowsPerSec, bytesPerSec = total.Rows+flow.Rows, total.RowsPerSec+flow.RowsPerSec, bytesPerSec+flow.BytesPerSec()
 	}
 	if total.RowsPerSec > 0 {
@@ -121,16 +141,21 @@ func (f *flows) into(n *workflow.Node, form operator.Form) plan.Flow {
 func (f *flows) derive(n *workflow.Node, implementation int, impl operator.Implementation) {
 	in, run, declared := f.into(n, impl.Accepts), f.run(n, implementation), f.workflow.Dictionary.Declared(n)
 	for output, described := range n.Step.Outputs {
-		flow := plan.Flow{BytesPerRow: defaultRowBytes(described.Schema), Origin: plan.Default}
+		flow := plan.Flow{BytesPerRow: defaultRowBytes(described.Schema), Origin: cost.Default}
 		selectivity := defaultSelectivity(n, impl, output)
+		if selectivity != 1 {
+			flow.Spread = defaultRowsSpread
+		}
 		if run != nil {
-			selectivity, flow.BytesPerRow, flow.Origin = run.Selectivity[output], cmp.Or(run.BytesPerRow[output], flow.BytesPerRow), plan.Sampled
+			selectivity, flow.BytesPerRow = run.Selectivity[output], cmp.Or(run.BytesPerRow[output], flow.BytesPerRow)
+			flow.Spread, flow.Origin = run.RowsSpread, cost.Sampled
 		}
-		if output == operator.Main && declared.Selectivity != nil {
-			selectivity, flow.Origin = *declared.Selectivity, plan.Declared
-		}
+		flow.Spread = math.Hypot(flow.Spread, in.Spread)
 		if output == operator.Main {
-			flow.BytesPerRow = cmp.Or(float64(declared.RowSize), flow.BytesPerRow)
+			selectivity = f.recall(n, impl, in, &flow, selectivity)
+			if flow.BytesPerRow = cmp.Or(float64(declared.RowSize), flow.BytesPerRow); declared.Selectivity != nil {
+				selectivity, flow.Spread, flow.Origin = *declared.Selectivity, in.Spread, cost.Declared
+			}
 		}
 		if impl.Idle {
 			selectivity, flow = 1, f.of[formed{port: n.Inputs[0]}]
@@ -139,3 +164,22 @@ func (f *flows) derive(n *workflow.Node, implementation int, impl operator.Imple
 		f.of[formed{workflow.Port{Node: n, Output: output}, impl.Emits}] = flow
 	}
 }
+
+// recall corrects a main output by the last run of the sub-workflow that ends in it, if there was one, and returns its selectivity.
+func (f *flows) recall(n *workflow.Node, impl operator.Implementation, in plan.Flow, flow *plan.Flow, selectivity float64) float64 {
+	expected, ok := f.unlearned[formed{n.Main(), impl.Emits}]
+	if !ok || in.Rows == 0 {
+		return selectivity
+	}
+	if bytes, _, ok := f.here.Recall(f.work(n), string(impl.Emits), func(y cost.Yield) float64 { return y.RowBytes }, expected.BytesPerRow); ok {
+		flow.BytesPerRow = bytes
+	}
+	rows, _, ok := f.here.Recall(f.work(n), string(impl.Emits), rowsOf, expected.Rows)
+	if !ok {
+		return selectivity
+	}
+	flow.Spread, flow.Origin = max(in.Spread, learnedRowsSpread), cost.Learned
+	return rows / in.Rows
+}
+
+func rowsOf(y cost.Yield) float64 { return y.Rows }

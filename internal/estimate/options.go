@@ -4,12 +4,13 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/operator"
-	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/sample"
 	"github.com/weir/weir/internal/search"
 	"github.com/weir/weir/internal/workflow"
@@ -23,13 +24,27 @@ const (
 	ample = 1e12
 )
 
+// Config holds what a workflow does not say. The zero value knows nothing, and lets no row wait.
+type Config struct {
+	Knowledge *cost.Knowledge
+	// Wait is as in [batch.Pace].
+	Wait time.Duration
+}
+
 // A Space is every way to run a workflow.
 type Space struct {
 	// Problem has no weights or limits yet. Its options share their lists and maps: copy one before changing it.
 	Problem *search.Problem
 	// SourceRowsPerSec is the rate planned for, over all sources.
 	SourceRowsPerSec float64
+	// Regime is how the problem reads the estimates.
+	Regime Regime
+	// Subject is how the store knows the workflow as a whole.
+	Subject string
 
+	config Config
+	// stretch is how many times busier whole runs have shown everything to be.
+	stretch float64
 	flows   *flows
 	fences  fences
 	choices []placed // by option
@@ -39,8 +54,10 @@ type Space struct {
 type choice struct {
 	ways        []*way
 	platform    workflow.PlatformType
+	machine     *cost.Machine // nil under a tariff
 	cores       float64
 	parallelism int
+	identity    string
 	sites       fence // where its pins and its rows allow it
 	option      search.Option
 }
@@ -51,25 +68,37 @@ type placed struct {
 	target *network.Target
 }
 
+// at completes the choice's option for its target.
+func (c placed) at(target string, o search.Option) search.Option {
+	o.Target, o.Money = target, o.Money+o.CPU*c.target.Price
+	return o
+}
+
 // A machine is what the choices on a target depend on.
 type machine struct {
 	platform string
 	cores    float64
+	*cost.Machine
 }
 
 // Options lists the options of each operator, alone and in every chain that it can be
 // part of, on every target, implementation and parallelism that its pins allow.
-// It fails if an operator has none.
-func Options(w *workflow.Workflow, statistics sample.Statistics) (*Space, error) {
+// It fails with a [Nowhere] if an operator has none.
+func Options(w *workflow.Workflow, statistics sample.Statistics, config Config) (*Space, error) {
+	if config.Knowledge == nil {
+		config.Knowledge = cost.Open(nil)
+	}
 	nodes, targets := w.Nodes(), w.Network.Targets()
-	s := &Space{Problem: emptyProblem(w, nodes), flows: newFlows(w, statistics, nodes), fences: newFences(nodes)}
+	s := &Space{Problem: emptyProblem(w, nodes), config: config, stretch: 1, fences: newFences(nodes)}
+	s.flows = newFlows(w, statistics, config.Knowledge.Here(), nodes)
+	s.Regime = Regime{Deviations: cost.Deviations(w.Goal.AtPercentile()), Saturated: w.Goal.SeeksThroughput() && (w.Goal != nil || !s.flows.endless)}
 	for _, n := range nodes {
 		s.SourceRowsPerSec += s.flows.read[n].RowsPerSec
 	}
 	if w.Priced() {
 		s.listPriced(nodes, targets)
-	} else {
-		s.list(nodes, targets)
+	} else if err := s.list(nodes, targets); err != nil {
+		return nil, err
 	}
 	runs := map[*workflow.Node]bool{}
 	for _, c := range s.choices {
@@ -77,7 +106,7 @@ func Options(w *workflow.Workflow, statistics sample.Statistics) (*Space, error)
 	}
 	for _, n := range nodes {
 		if !runs[n] {
-			return nil, diag.Errorf(n.Pos, "operator %q can run nowhere: %s", n.Name, s.whyNowhere(n))
+			return nil, Nowhere{diag.Errorf(n.Pos, "operator %q can run nowhere: %s", n.Name, s.whyNowhere(n))}
 		}
 	}
 	s.Problem.Options = make([]search.Option, len(s.choices))
@@ -87,18 +116,29 @@ func Options(w *workflow.Workflow, statistics sample.Statistics) (*Space, error)
 		if c.target != last {
 			last, name = c.target, c.target.Name()
 		}
-		o := &s.Problem.Options[i]
-		*o = c.option
-		o.Target, o.Money = name, o.Money+o.CPU*c.target.Price
+		s.Problem.Options[i] = c.at(name, c.option)
 	}
 	return s, nil
 }
 
+// Nowhere is the error of an operator that has no option.
+type Nowhere struct{ error }
+
 // list works out the choices on each kind of machine once, however many targets have one.
-func (s *Space) list(nodes []*workflow.Node, targets []network.Target) {
+func (s *Space) list(nodes []*workflow.Node, targets []network.Target) error {
+	if s.Subject = s.flows.whole(); len(targets) == 1 && targets[0].Type == network.Embedded && targets[0].Hardware == "" {
+		s.stretch = s.flows.here.Stretch(s.Subject)
+	}
 	choices := map[machine][]*choice{}
 	for i, target := range targets {
-		m := machine{target.Type, math.Ceil(target.Cores)}
+		hardware, err := s.config.Knowledge.Machine(target.Hardware)
+		if err != nil {
+			return diag.Errorf(target.At.Of("hardware"), "%v", err)
+		}
+		if target.Type == network.Embedded {
+			s.Problem.Targets[i].CPU = hardware.Profile.Usable(target.Cores) / s.stretch
+		}
+		m := machine{target.Type, math.Ceil(target.Cores), hardware}
 		if _, known := choices[m]; !known {
 			choices[m] = s.choicesOn(m, nodes)
 		}
@@ -108,6 +148,7 @@ func (s *Space) list(nodes []*workflow.Node, targets []network.Target) {
 			}
 		}
 	}
+	return nil
 }
 
 // A lister gathers the choices on one machine.
@@ -120,7 +161,7 @@ type lister struct {
 
 func (s *Space) choicesOn(m machine, nodes []*workflow.Node) []*choice {
 	l := lister{Space: s, ways: map[*workflow.Node][]way{}, readers: map[*workflow.Node]int{}}
-	empty := choice{platform: s.flows.workflow.Dictionary.Platform(m.platform), cores: m.cores}
+	empty := choice{platform: s.flows.workflow.Dictionary.Platform(m.platform), machine: m.Machine, cores: m.cores}
 	for _, n := range nodes {
 		l.ways[n] = s.flows.ways(n, empty.platform)
 		for _, in := range n.Inputs {
@@ -176,7 +217,8 @@ func (l *lister) extend(c choice, n *workflow.Node) {
 		}
 		longer.ways, longer.sites = append([]*way{w}, c.ways...), c.sites.within(l.fences.round(n, w.impl))
 		for _, longer.parallelism = range longer.parallelisms() {
-			longer.option = l.option(&longer)
+			longer.identify()
+			longer.option = l.option(&longer, l.Regime)
 			l.found = append(l.found, new(longer))
 			if longer.option.Utilization < 1e-3 && !l.flows.workflow.Goal.SeeksThroughput() {
 				break // more tasks would be no quicker, and would cost more
@@ -247,14 +289,4 @@ func (s *Space) Fence(n *workflow.Node) []string {
 // FenceRound returns the only sites that may process a stream in the given form, or nil for any.
 func (s *Space) FenceRound(port workflow.Port, form operator.Form) []string {
 	return s.fences[formed{port, form}]
-}
-
-// Chain returns what an option stands for.
-func (s *Space) Chain(option int) *plan.Chain {
-	c := s.choices[option]
-	chain := &plan.Chain{Target: *c.target, Parallelism: c.parallelism, Utilization: s.Problem.Options[option].Utilization}
-	for i, w := range c.ways {
-		chain.Operators = append(chain.Operators, &plan.Operator{Node: w.node, Implementation: w.impl, Estimate: s.estimate(c.choice, i)})
-	}
-	return chain
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/search"
@@ -21,17 +22,17 @@ func (s *Space) listPriced(nodes []*workflow.Node, targets []network.Target) {
 	for _, n := range nodes {
 		tariff := s.flows.workflow.Dictionary.Tariffs[n.Name]
 		for i, target := range targets {
-			impl, cost, ok := tariff.Offer(target)
+			impl, price, ok := tariff.Offer(target)
 			if !ok || !n.Pin.Allows(target) {
 				continue
 			}
-			options := []search.Option{{Covers: []string{n.Name}, Parallelism: 1, Money: cost, Emits: target.Name()}}
+			options := []search.Option{{Covers: []string{n.Name}, Parallelism: 1, Money: price, Emits: target.Name()}}
 			for j, in := range n.Inputs {
 				if !slices.Contains(n.Inputs[:j], in) {
 					options = withInput(options, n, in, places[in.Node], func(from network.Target) (float64, bool) { return tariff.Crossing(from, target) })
 				}
 			}
-			ways := []*way{{node: n, impl: impl, in: plan.Flow{RowsPerSec: tariff.RowsPerSec(), Origin: plan.Declared}, origin: plan.Declared}}
+			ways := []*way{{node: n, impl: impl, in: plan.Flow{RowsPerSec: tariff.RowsPerSec(), Origin: cost.Declared}, declared: cost.Price{Origin: cost.Declared}}}
 			for _, option := range options {
 				s.choices = append(s.choices, placed{&choice{ways: ways, parallelism: 1, option: option}, &targets[i]})
 			}
@@ -51,14 +52,14 @@ func withInput(options []search.Option, n *workflow.Node, in workflow.Port, plac
 		}
 	}
 	for _, from := range places {
-		cost, ok := crossing(from)
+		price, ok := crossing(from)
 		if !ok {
 			continue
 		}
 		for _, o := range options {
 			accepts := map[string]string{in.Node.Name: from.Name()}
 			maps.Copy(accepts, o.Accepts)
-			o.Accepts, o.Money = accepts, o.Money+edges*cost
+			o.Accepts, o.Money = accepts, o.Money+edges*price
 			all = append(all, o)
 		}
 	}

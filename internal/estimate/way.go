@@ -3,73 +3,101 @@ package estimate
 import (
 	"slices"
 
+	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/workflow"
 )
 
-// A way is one implementation of a node on one type of platform, with its costs as a single task.
+// A way is one implementation of a node on one type of platform, with its work as a single task.
 type way struct {
 	node *workflow.Node
 	impl operator.Implementation
 
-	in         plan.Flow
-	secsPerRow float64
-	origin     plan.Origin
-	stateBytes float64
-	latencyMs  float64
-	error      float64
+	in   plan.Flow
+	work cost.Work
+	// declared has no origin unless it is the price, whatever the machine.
+	declared                cost.Price
+	stateBytes, stateSpread float64
+	latencyMs               float64
+	error                   float64
 
 	// serialShare is the part of its work that parallel tasks cannot share.
 	serialShare float64
-	// groupRows is sample.Run.GroupRows.
-	groupRows float64
+	// groupRows is sample.Run.GroupRows, and copies how many tasks' groups its output and state hold already.
+	groupRows, copies float64
+	// expected is what would come of it if nothing had been learned.
+	expected cost.Yield
 }
 
-// ways lists how n can run on a type of platform: its own implementations, at sampled or
+// ways lists how n can run on a type of platform: its own implementations, at estimated or
 // declared costs, and those that only the dictionary knows.
 func (f *flows) ways(n *workflow.Node, platform workflow.PlatformType) (ways []way) {
 	declared := slices.DeleteFunc(slices.Clone(f.workflow.Dictionary.Declared(n).Implementations), func(c workflow.Cost) bool {
 		return c.Platform != "" && c.Platform != platform.Type
 	})
 	for i, impl := range n.Step.Implementations {
-		w := way{node: n, impl: impl, in: f.into(n, impl.Accepts), secsPerRow: defaultSecsPerRow(n, impl), origin: plan.Default}
-		if run := f.run(n, i); run != nil && !impl.Idle {
-			if w.stateBytes, w.groupRows = run.StateBytes, run.GroupRows; run.SecsPerRow > 0 {
-				w.secsPerRow, w.origin = run.SecsPerRow, plan.Sampled
-			}
-			if source := f.statistics[n.Name].Source; source != nil {
-				w.serialShare = source.SerialShare
-			}
-		}
-		if w.secsPerRow *= platform.Slowdown; platform.Slowdown != 1 {
-			w.origin = plan.Default // it was sampled on another engine
-		}
-		for _, cost := range declared {
-			if cost.Name == "" || cost.Name == impl.Name {
-				w.declare(cost)
+		w := f.way(n, i, impl)
+		for _, c := range declared {
+			if c.Name == "" || c.Name == impl.Name {
+				w.declare(c)
 			}
 		}
 		ways = append(ways, w)
 	}
-	for _, cost := range declared {
-		known := func(impl operator.Implementation) bool { return cost.Name == "" || cost.Name == impl.Name }
+	for _, c := range declared {
+		known := func(impl operator.Implementation) bool { return c.Name == "" || c.Name == impl.Name }
 		if !slices.ContainsFunc(n.Step.Implementations, known) {
-			w := way{node: n, impl: operator.Implementation{Name: cost.Name}, in: f.into(n, operator.Rows)}
+			w := way{node: n, impl: operator.Implementation{Name: c.Name}, in: f.into(n, operator.Rows)}
 			if len(ways) > 0 {
 				w.impl.Routes, w.impl.Serial = ways[0].impl.Routes, ways[0].impl.Serial
 			}
-			w.declare(cost)
+			w.declare(c)
 			ways = append(ways, w)
 		}
 	}
 	return ways
 }
 
-func (w *way) declare(cost workflow.Cost) {
-	w.secsPerRow, w.origin, w.latencyMs, w.error = cost.CPU.Seconds(), plan.Declared, cost.Latency.Millis(), cost.Error
-	if w.impl.Serial = w.impl.Serial || cost.Serial; cost.Memory != nil {
-		w.stateBytes = float64(*cost.Memory)
+// way describes one of n's own implementations.
+func (f *flows) way(n *workflow.Node, implementation int, impl operator.Implementation) way {
+	w := way{node: n, impl: impl, in: f.into(n, impl.Accepts), work: f.work(n), copies: 1}
+	out := f.unlearned[formed{n.Main(), impl.Emits}]
+	w.expected = cost.Yield{Rows: out.Rows, RowBytes: out.BytesPerRow}
+	w.work.Kind, w.work.Rows, w.work.RowBytes = kindOf(n, impl), w.in.Rows, w.in.BytesPerRow
+	if len(n.Inputs) == 0 {
+		w.work.RowBytes = out.BytesPerRow
+	} else {
+		w.work.Columns = float64(len(n.Inputs[0].Stream().Schema))
+	}
+	if len(n.Step.Outputs) > 0 {
+		w.work.Columns += float64(len(n.Main().Stream().Schema))
+	}
+	if impl.Idle {
+		w.declared.Origin = cost.Default
+		return w
+	}
+	if run := f.run(n, implementation); run != nil {
+		w.stateBytes, w.expected.StateBytes, w.groupRows = run.StateBytes, run.StateBytes, run.GroupRows
+		w.work.SampledSecs, w.work.Sample, w.stateSpread = run.SecsPerRow, run.Timed, run.StateSpread
+		if source := f.statistics[n.Name].Source; source != nil {
+			w.serialShare, w.expected.Read = source.SerialShare, source.Rows
+		}
+	}
+	form := string(impl.Emits)
+	if _, copies, ok := f.here.Recall(w.work, form, rowsOf, w.expected.Rows); ok && w.groupRows > 0 {
+		w.copies = copies
+	}
+	if bytes, copies, ok := f.here.Recall(w.work, form, func(y cost.Yield) float64 { return y.StateBytes }, w.expected.StateBytes); ok {
+		w.stateBytes, w.stateSpread = bytes/copies*w.copies, learnedStateSpread
+	}
+	return w
+}
+
+func (w *way) declare(c workflow.Cost) {
+	w.declared, w.latencyMs, w.error = cost.Price{Secs: c.CPU.Seconds(), Origin: cost.Declared}, c.Latency.Millis(), c.Error
+	if w.impl.Serial = w.impl.Serial || c.Serial; c.Memory != nil {
+		w.stateBytes, w.stateSpread = float64(*c.Memory), 0
 	}
 }
 

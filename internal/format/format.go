@@ -32,6 +32,7 @@ type Request struct {
 	CheckAll bool
 	// Peek uses nothing up: an input that can be read only once ends after what has arrived.
 	Peek bool
+	Pace batch.Pace
 }
 
 // A Column is one column of a [Request].

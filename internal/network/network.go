@@ -51,6 +51,7 @@ type Platform struct {
 	Cores    float64           `json:"cores" above:"0" doc:"The cores that Weir may use."`
 	Memory   unit.Size         `json:"memory,omitempty" above:"0" doc:"The memory that Weir may use. By default a plan assumes there is enough."`
 	Price    float64           `json:"price,omitempty" min:"0" doc:"The price of one core for an hour."`
+	Hardware string            `json:"hardware,omitempty" doc:"The kind of machine, as weir model show names it, whose calibration holds here. By default, this one's."`
 	Endpoint document.Location `json:"endpoint,omitempty" doc:"The engine's address. Without one, this process stands in for it."`
 	At       document.Where
 }
@@ -74,8 +75,8 @@ type Target struct {
 func (t Target) Name() string { return t.Site + "/" + t.Type }
 
 // Local returns the network of this machine alone.
-func Local(cores int) *Network {
-	return &Network{Implicit: true, Sites: []Site{{Name: "local", Platforms: []Platform{{Type: Embedded, Cores: float64(cores)}}}}}
+func Local(cores float64) *Network {
+	return &Network{Implicit: true, Sites: []Site{{Name: "local", Platforms: []Platform{{Type: Embedded, Cores: cores}}}}}
 }
 
 // Targets lists every platform at every site.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/search"
@@ -110,7 +111,7 @@ func effect(op plan.Placed) string {
 func (o *optimizer) warnings(p *plan.Plan) (warnings []string) {
 	declared := false
 	for _, op := range p.Operators() {
-		declared = declared || len(op.Inputs) == 0 && op.Estimate.In.Origin == plan.Declared
+		declared = declared || len(op.Inputs) == 0 && op.Estimate.In.Origin == cost.Declared
 		if op.Pin.Parallelism > op.Chain.Parallelism {
 			warnings = append(warnings, fmt.Sprintf("%q can only run as one task, so its parallelism of %d is ignored", op.Name, op.Pin.Parallelism))
 		}

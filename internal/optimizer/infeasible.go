@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/search"
 	"github.com/weir/weir/internal/workflow"
@@ -33,15 +34,14 @@ func (e *Infeasible) Unwrap() []error {
 }
 
 // diagnose finds out what rules every plan out. Without an answer the user has nothing, so a short time limit does not cut it short.
-func (o *optimizer) diagnose() error {
+func (o *optimizer) diagnose() *Infeasible {
 	o.report(Progress{Stage: Diagnosing})
 	d := o.problem.Diagnose(o.ctx, o.within(max(o.config.TimeLimit, DefaultTimeLimit/3)))
-	if err := o.ctx.Err(); err != nil {
-		return err
-	}
 	reasons := plan.Explain(d, terms{o})
 	if len(d.Remedies) > 0 && slices.ContainsFunc(d.Remedies[0].Options, func(i int) bool {
-		return slices.ContainsFunc(o.space.Chain(i).Operators, func(op *plan.Operator) bool { return op.Estimate.CostOrigin == plan.Sampled })
+		return slices.ContainsFunc(o.space.Chain(i).Operators, func(op *plan.Operator) bool {
+			return op.Estimate.Work.SampledSecs > 0 && op.Estimate.CostOrigin != cost.Declared
+		})
 	}) {
 		reasons[len(reasons)-1] += "; leave some room, since sampled costs vary from run to run"
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/estimate"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/rewrite"
@@ -34,6 +35,11 @@ type Config struct {
 	Progress func(Progress)
 	// SaveProblem, if set, is given the placement problem, whether or not it has a plan.
 	SaveProblem func(*search.Problem) error
+
+	// Knowledge, if set, has calibrations and earlier runs.
+	Knowledge *cost.Knowledge
+	// Allow, if set, says which chains a plan may have.
+	Allow func(*plan.Chain) bool
 
 	// Members are those that [workflow.Merge] returned, if the workflow came from there.
 	Members []workflow.Member
@@ -98,23 +104,15 @@ func Optimize(ctx context.Context, w *workflow.Workflow, config Config) (*plan.P
 
 // Place is Optimize for a workflow that is to run as it stands.
 func Place(ctx context.Context, w *workflow.Workflow, statistics sample.Statistics, config Config) (*plan.Plan, error) {
-	space, err := estimate.Options(w, statistics)
-	if err != nil {
-		return nil, &Infeasible{Reasons: []string{err.Error()}}
-	}
-	patient := config.TimeLimit > DefaultTimeLimit
-	config.Algorithm, config.TimeLimit = cmp.Or(config.Algorithm, w.Algorithm), cmp.Or(config.TimeLimit, w.TimeLimit, DefaultTimeLimit)
-	o := &optimizer{ctx: ctx, workflow: w, space: space, config: config, spare: config.TimeLimit, patient: patient}
 	started := config.Pause.Now()
-	if err := o.compile(); err != nil {
-		return nil, err
-	}
-	best, err := o.search()
+	o, best, err := searchPaces(ctx, w, statistics, config)
 	if err != nil {
 		return nil, err
 	}
+	space, config := o.space, o.config
 	p := assemble(w, space, best.Options, o.problem.Between)
 	p.Outcome = o.outcome(best.Options)
+	p.Least, p.Most, p.Pace = o.outcomeAt(best.Options, 5), o.outcomeAt(best.Options, 95), space.Pace(p.Objectives[search.CPU])
 	p.Proof = plan.Proof{
 		Algorithm: cmp.Or(best.Algorithm, config.Algorithm, search.Algorithms()[0]), Status: best.Status, Cost: best.Cost, Bound: best.Bound,
 		Weights: o.shares, Scales: o.scales, Limits: o.problem.Problem().Limits, Options: len(space.Problem.Options), Took: config.Pause.Now().Sub(started),
@@ -137,10 +135,12 @@ func Assemble(w *workflow.Workflow, space *estimate.Space, options []int) *plan.
 }
 
 func assemble(w *workflow.Workflow, space *estimate.Space, options []int, between func(from, to string) ([]search.Hop, bool)) *plan.Plan {
-	return plan.New(w, chains(w, space, options), func(from, to string) []search.Hop {
+	p := plan.New(w, chains(w, space, options), func(from, to string) []search.Hop {
 		hops, _ := between(from, to)
 		return hops
 	})
+	p.Subject = space.Subject
+	return p
 }
 
 // chains returns what the options stand for, each after those that it reads.
@@ -187,6 +187,9 @@ func (o *optimizer) compile() (err error) {
 	if o.problem, err = p.Compile(); err != nil {
 		return fmt.Errorf("search: %w", err)
 	}
+	if allow := o.config.Allow; allow != nil {
+		o.problem = o.problem.Without(func(option int) bool { return !allow(o.space.Chain(option)) })
+	}
 	return nil
 }
 
@@ -204,10 +207,6 @@ func (o *optimizer) report(p Progress) {
 func (o *optimizer) score(options []int) search.Score {
 	score, _ := o.problem.Score(options)
 	return score
-}
-
-func (o *optimizer) outcome(options []int) plan.Outcome {
-	return plan.Outcome{Objectives: o.score(options).Objectives, SourceRowsPerSec: o.space.SourceRowsPerSec}
 }
 
 // front lists the plans that no other beats on all the objectives asked for.

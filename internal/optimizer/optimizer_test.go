@@ -19,6 +19,7 @@ import (
 
 // TestPlans plans workflows whose costs are declared. "base" sets a workflow, and "plan"
 // adds its input to that, after replacing each of its lines of the form OLD => NEW.
+// "pace" does the same, and tells of the batches instead of the places.
 func TestPlans(t *testing.T) {
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		var base string
@@ -37,6 +38,9 @@ func TestPlans(t *testing.T) {
 			}
 			w, err := workflow.Parse(t.Context(), "w.yaml", []byte(text), workflow.Options{PlanOnly: true})
 			must(t, err)
+			if d.Cmd == "pace" {
+				return paced(t, w)
+			}
 			return optimize(t, w)
 		})
 	})
@@ -92,4 +96,13 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func paced(t *testing.T, w *workflow.Workflow) string {
+	p, err := Optimize(t.Context(), w, Config{})
+	if err != nil {
+		return err.Error()
+	}
+	return fmt.Sprintf("wait %v, %.3g rows, at most %d: latency %.3g ms, cpu %.3g (%.3g to %.3g)", p.Pace.Wait, p.BatchRows(), p.Pace.MostRows,
+		p.Objectives[search.Latency], p.Objectives[search.CPU], p.Least.Objectives[search.CPU], p.Most.Objectives[search.CPU])
 }

@@ -84,7 +84,7 @@ func (o *optimizer) search() (search.Result, error) {
 	case o.ctx.Err() != nil:
 		return best, o.ctx.Err()
 	case best.Status == search.Infeasible:
-		return best, o.diagnose()
+		return best, errNoPlan
 	case best.Options == nil:
 		return best, &Infeasible{Undecided: true, Reasons: []string{"none was found in the time, though there may be one; allow more with --time-limit"}}
 	}

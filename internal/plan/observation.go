@@ -8,24 +8,35 @@ import (
 
 // An Observation is what a running plan has done so far.
 type Observation struct {
-	Elapsed   time.Duration
-	Operators map[*workflow.Node]Measured
+	Elapsed time.Duration
+	// CPU is the processor time of the whole run, garbage collection included. It is 0 until
+	// the end, and where it cannot be told from that of another job.
+	CPU time.Duration
+	// Handoff is the time spent on encoding and decoding the streams between targets.
+	Handoff time.Duration
+	// Latency is the median time from a live input's arrival to the output that it led to, and SlowLatency the 90th percentile.
+	Latency, SlowLatency time.Duration
+	Operators            map[*workflow.Node]Measured
 	// StreamBytes counts what each stream has carried.
 	StreamBytes map[*Stream]int64
 	// Progress is the share of the finite inputs that has been read, or 0 if that is unknown.
 	Progress float64
 	// Ending says why the run is over. It is Running until then.
-	Ending   Ending
+	Ending Ending
+	// Whole reports that every input was read to its end, which a complete run with a limit need not do.
+	Whole    bool
 	Warnings []string
 }
 
 // Measured is what one operator has done, over all its tasks.
 type Measured struct {
 	RowsIn  int64
+	Batches int64   // that its rows came in
 	RowsOut []int64 // by output
 	// BytesOut is the main output's size in memory.
-	BytesOut       int64
-	Busy           time.Duration
+	BytesOut int64
+	// Busy is its own time, and Exchange the time that other tasks spent on sending it rows.
+	Busy, Exchange time.Duration
 	PeakStateBytes int64
 }
 
@@ -52,4 +63,48 @@ func (o Observation) SourceRows() (rows int64) {
 		}
 	}
 	return rows
+}
+
+// Working sums the time that tasks were at work, by the clock.
+func (o Observation) Working() time.Duration {
+	total := o.Handoff
+	for _, m := range o.Operators {
+		total += m.Busy + m.Exchange
+	}
+	return total
+}
+
+// Overhead is the processor time for each second of [Observation.Working], or 1 if that is unknown.
+func (o Observation) Overhead() float64 {
+	if o.CPU == 0 || o.Working() == 0 {
+		return 1
+	}
+	return o.CPU.Seconds() / o.Working().Seconds()
+}
+
+// Utilization is the share of the run that the busiest task was at work.
+func (o Observation) Utilization(p *Plan) (most float64) {
+	for _, c := range p.Chains {
+		var busy time.Duration
+		for _, op := range c.Operators {
+			busy += o.Operators[op.Node].Busy
+		}
+		most = max(most, busy.Seconds()/float64(c.Parallelism)/o.Elapsed.Seconds())
+	}
+	return most
+}
+
+// Finishing is [Finishing] for the processor times that were measured, in seconds.
+func (o Observation) Finishing(p *Plan, cores float64) float64 {
+	return o.Overhead() * Finishing(p.Chains, cores, func(op *Operator) (float64, float64) {
+		return o.Operators[op.Node].Busy.Seconds(), o.Operators[op.Node].Exchange.Seconds()
+	})
+}
+
+// StateBytes sums the most that each operator held.
+func (o Observation) StateBytes() (bytes int64) {
+	for _, m := range o.Operators {
+		bytes += m.PeakStateBytes
+	}
+	return bytes
 }

@@ -6,6 +6,8 @@ package plan
 import (
 	"time"
 
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/search"
@@ -21,9 +23,16 @@ type Plan struct {
 	Chains  []*Chain // each after those that it reads
 	Nests   []*Nest
 	Streams []*Stream
+	// Pace sizes the sources' batches.
+	Pace batch.Pace
+
+	// Subject is how the store knows the workflow as a whole.
+	Subject string
 
 	Outcome
-	Proof Proof
+	// Least and Most are the outcomes with every estimate at its 5th and its 95th percentile. A priced workflow has none.
+	Least, Most Outcome
+	Proof       Proof
 	// Baseline is the best that one central site could do alone. It is nil where there is nothing to compare.
 	Baseline *Baseline
 	Warnings []string
@@ -57,21 +66,13 @@ type Operator struct {
 	Alternative *search.Alternative
 }
 
-// An Origin says where an estimate came from.
-type Origin string
-
-// The origins.
-const (
-	Declared Origin = "declared"
-	Sampled  Origin = "sampled"
-	Default  Origin = "default"
-)
-
 // A Flow is the expected traffic through one output.
 type Flow struct {
 	// Rows counts the whole run or, for an endless input, an hour of it.
 	Rows, RowsPerSec, BytesPerRow float64
-	Origin                        Origin
+	// Spread is the standard deviation of the logarithm of its rate.
+	Spread float64
+	Origin cost.Origin
 }
 
 // BytesPerSec is what the flow would put on a link.
@@ -79,12 +80,22 @@ func (f Flow) BytesPerSec() float64 { return f.RowsPerSec * f.BytesPerRow }
 
 // An Estimate is what one operator is expected to take, over all its tasks.
 type Estimate struct {
-	In         Flow
-	Outputs    []Flow // by output
-	Cores      float64
-	BusySecs   float64 // over the same time as Flow.Rows
-	StateBytes float64
-	CostOrigin Origin
+	In      Flow
+	Outputs []Flow // by output
+	// Cores includes ExchangeCores, which the tasks that send it rows spend on that.
+	Cores, ExchangeCores float64
+	BusySecs             float64 // over the same time as Flow.Rows
+	StateBytes           float64
+	// The spreads are as in [Flow].
+	CoresSpread, StateSpread float64
+	CostOrigin               cost.Origin
+	// SerialShare is the part of its work that parallel tasks cannot share.
+	SerialShare float64
+
+	// The rest is what the estimate was made from, for a run to learn by. See [cost.Example].
+	Work, Exchange cost.Work
+	Expected       cost.Yield
+	Copies         float64
 }
 
 // A Stream is an output that is read on another target. It is sent there once, however many read it.
@@ -101,14 +112,16 @@ type Outcome struct {
 	Objectives map[search.Objective]float64
 	// SourceRowsPerSec is the rate planned for, over all sources.
 	SourceRowsPerSec float64
+	// Saturation is the utilization if batches were full, as they are when the rate nears the throughput.
+	Saturation float64
 }
 
 // Throughput is the source rate at which the busiest task, machine or link would be full.
 func (o Outcome) Throughput() float64 {
-	if o.Objectives[search.Utilization] == 0 {
+	if o.Saturation == 0 {
 		return 0
 	}
-	return o.SourceRowsPerSec / o.Objectives[search.Utilization]
+	return o.SourceRowsPerSec / o.Saturation
 }
 
 // A Proof says how good a plan is known to be, under the estimates.
@@ -208,6 +221,16 @@ func (p *Plan) Owners() map[*workflow.Node]Placed {
 		owners[op.Node] = op
 	}
 	return owners
+}
+
+// BatchRows is how many rows the busiest source is expected to gather into a batch, if it is live.
+func (p *Plan) BatchRows() (rows float64) {
+	for _, c := range p.Chains {
+		if head := c.Head(); len(head.Inputs) == 0 {
+			rows = max(rows, head.Estimate.Work.BatchRows)
+		}
+	}
+	return rows
 }
 
 // Endless reports whether any input may never end.

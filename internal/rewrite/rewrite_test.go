@@ -81,7 +81,7 @@ func load(t *testing.T, dir, operators string) *workflow.Workflow {
 // rows runs w as it stands, and returns its sorted output.
 func rows(t *testing.T, dir string, w *workflow.Workflow) string {
 	t.Helper()
-	space, err := estimate.Options(w, nil)
+	space, err := estimate.Options(w, nil, estimate.Config{})
 	must(t, err)
 	space.Problem.Weights = map[search.Objective]float64{search.CPU: 1}
 	result, err := search.Solve(t.Context(), space.Problem, search.Config{})

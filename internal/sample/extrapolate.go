@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -17,8 +18,12 @@ func extrapolate(n *workflow.Node, impl operator.Implementation, inputs []*strea
 	in, growth := combine(inputs), n.Step.Growth
 	if impl.Idle {
 		growth = operator.Growth{}
+	} else if in.share() < 1 {
+		t.retime(impl, inputs)
 	}
 	run := &Run{SecsPerRow: t.secsPerRow, BytesPerRow: []float64{bytesPerRow(t.Batches)}, GroupRows: in.total}
+	run.Timed = cost.Load{Rows: t.rowsIn, Selectivity: t.rowsOut / max(t.rowsIn, 1), StateBytes: t.stateBytes}
+	run.RowsSpread, run.StateSpread = spreads(t, growth, in.share()*t.done)
 	spanSecs := float64(growth.Span) / float64(batch.Second)
 	if growth.Span > 0 && in.secs > 0 {
 		run.GroupRows = min(in.total, in.rows*spanSecs/in.secs)
@@ -32,7 +37,10 @@ func extrapolate(n *workflow.Node, impl operator.Implementation, inputs []*strea
 		if half := try(impl, inputs, 0.5); half != nil && half.rowsOut > 0 {
 			span := max(1, run.GroupRows/in.rows) // in samples
 			outputs = distinctGrowth(t.rowsOut/half.rowsOut, span) / span / in.share()
-			states = outputs
+			// State that grows faster than the groups do is the rows themselves, as for a median.
+			if states = outputs; t.stateBytes/t.rowsOut > 1.4*half.stateBytes/half.rowsOut && t.rowsOut < 1.2*half.rowsOut {
+				states = max(states, 2*(1-half.stateBytes/t.stateBytes)/in.share())
+			}
 		}
 	case growth.Span > 0 && len(inputs) > 1:
 		outputs = 1 / min(inputs[0].share(), inputs[1].share()) // only where the samples overlap in time do rows meet
@@ -51,6 +59,21 @@ func extrapolate(n *workflow.Node, impl operator.Implementation, inputs []*strea
 		run.GroupRows = 0
 	}
 	return run, out
+}
+
+// spreads says how far the whole input may differ from a share of it: by chance, since
+// the start of a file is not like the rest, and most where keys or pairs had to be extrapolated.
+func spreads(t *trial, growth operator.Growth, share float64) (rows, state float64) {
+	const drift, extrapolation, allocation = 0.1, 0.45, 0.3
+	if growth == (operator.Growth{}) && t.rowsOut == t.rowsIn {
+		return 0, allocation
+	}
+	variance := 1/(1+t.rowsOut) + drift*drift
+	if growth.Grouped || growth.Paired {
+		variance += extrapolation * extrapolation
+	}
+	rows = math.Sqrt(variance * (1 - share))
+	return rows, math.Hypot(rows, allocation)
 }
 
 // pairGrowth returns how many times more pairs the whole inputs of a join hold than their samples.

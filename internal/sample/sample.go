@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/expr"
 	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/operator/endpoint"
@@ -44,8 +45,12 @@ type Run struct {
 	BytesPerRow []float64
 	// SecsPerRow is the processor time for each row in, or 0 if too few were timed.
 	SecsPerRow float64
+	// Timed is the load that it was timed under, which is the sample's and not the whole input's.
+	Timed cost.Load
 	// StateBytes is the most that it will hold.
 	StateBytes float64
+	// The spreads are the standard deviations of the logarithms of the main selectivity and of the state.
+	RowsSpread, StateSpread float64
 	// GroupRows is, for an operator that groups, how many input rows lie between a group's opening and its end.
 	GroupRows float64
 }
@@ -123,6 +128,9 @@ func (s *sampler) implementation(n *workflow.Node, impl operator.Implementation)
 	inputs := make([]*stream, len(n.Inputs))
 	for i, in := range n.Inputs {
 		inputs[i] = s.streams[formed{in, impl.Accepts}]
+	}
+	if sink, ok := n.Spec.(*endpoint.Sink); ok && inputs[0] != nil && inputs[0].rows >= leastTimed {
+		impl.New = func() operator.Operator { return sink.Rehearse(n.Inputs[0].Stream()) }
 	}
 	if impl.New == nil || slices.Contains(inputs, nil) {
 		return nil

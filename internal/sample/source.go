@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/workflow"
@@ -44,7 +45,7 @@ func (s *sampler) source(n *workflow.Node, spec *endpoint.Source) error {
 	} else {
 		source.Rows = rows
 	}
-	run := &Run{}
+	run := &Run{Timed: cost.Load{Rows: rows, Selectivity: 1}}
 	if rows >= leastTimed && taken.SecondsPerRow > 0 {
 		run.SecsPerRow, source.SerialShare = taken.SecondsPerRow, taken.SerialSecondsPerRow/taken.SecondsPerRow
 	}

@@ -22,7 +22,7 @@ var errEnough = errors.New("the sample has yielded enough")
 // A trial is one run of an operator over its inputs' samples, with no watermark until their end.
 type trial struct {
 	operator.Collector
-	rowsOut float64
+	rowsIn, rowsOut float64
 	// done is the part of the last input's rows that went in before the trial was cut short, or 1.
 	done       float64
 	secsPerRow float64
@@ -41,12 +41,25 @@ func (t *trial) Emit(output int, b *batch.Batch) error {
 	return nil
 }
 
+// retime runs a quick trial again, and keeps its least time. The first run meets cold caches and fresh memory, and any may meet a pause.
+func (t *trial) retime(impl operator.Implementation, inputs []*stream) {
+	const mostRuns, patience = 4, 0.006
+	for runs := 1; t.secsPerRow > 0 && runs < mostRuns && float64(runs)*t.secsPerRow*t.rowsIn < patience; runs++ {
+		if again := try(impl, inputs, 1); again != nil && again.secsPerRow > 0 {
+			t.secsPerRow = min(t.secsPerRow, again.secsPerRow)
+		}
+	}
+}
+
 // try runs impl over the given part of each input. It returns nil if the operator fails.
 func try(impl operator.Implementation, inputs []*stream, part float64) *trial {
 	t, op := &trial{done: 1}, impl.New()
+	if op == nil {
+		return nil
+	}
 	order := operator.Span(0, len(inputs))
 	slices.Reverse(order) // a join's right input goes first
-	rowsIn, secs := 0.0, 0.0
+	secs := 0.0
 	for _, input := range order {
 		rows, took, err := t.feed(op, input, inputs[input], part, input == order[len(order)-1])
 		if watcher, ok := op.(operator.InputWatcher); ok && err == nil {
@@ -55,7 +68,7 @@ func try(impl operator.Implementation, inputs []*stream, part float64) *trial {
 		if err != nil {
 			return nil
 		}
-		rowsIn, secs = rowsIn+rows, secs+took
+		t.rowsIn, secs = t.rowsIn+rows, secs+took
 	}
 	if stateful, ok := op.(operator.Stateful); ok {
 		t.stateBytes = float64(stateful.StateBytes())
@@ -64,8 +77,8 @@ func try(impl operator.Implementation, inputs []*stream, part float64) *trial {
 	if err != nil && !errors.Is(err, errEnough) {
 		return nil
 	}
-	if rowsIn >= leastTimed || t.done < 1 {
-		t.secsPerRow = (secs + took) / rowsIn
+	if t.rowsIn >= leastTimed || t.done < 1 {
+		t.secsPerRow = (secs + took) / t.rowsIn
 	}
 	return t
 }

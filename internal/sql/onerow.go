@@ -3,6 +3,7 @@ package sql
 import (
 	"context"
 	"io"
+	"time"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/connector"
@@ -23,6 +24,7 @@ func (c *compiler) nothing(at diag.Pos) relation {
 type oneRow struct{}
 
 func (oneRow) Schema() batch.Schema { return nil }
+func (oneRow) Format() string       { return "generated" }
 func (oneRow) Endless() bool        { return false }
 func (oneRow) Splittable() bool     { return false }
 
@@ -37,6 +39,7 @@ type oneRowReader struct{ claimed bool }
 
 func (r *oneRowReader) NewCursor() connector.Cursor { return r }
 func (*oneRowReader) Progress() float64             { return 0 }
+func (*oneRowReader) Arrived() time.Time            { return time.Time{} }
 func (*oneRowReader) Close() error                  { return nil }
 
 func (r *oneRowReader) Claim(context.Context) error {

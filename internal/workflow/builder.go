@@ -3,11 +3,11 @@ package workflow
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/hardware"
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/operator/endpoint"
@@ -52,7 +52,7 @@ type aside struct {
 // NewBuilder starts a workflow for this machine alone, with no goal. With planOnly,
 // it accepts sources that are declared but out of reach.
 func NewBuilder(ctx context.Context, name string, streams endpoint.Streams, planOnly bool) *Builder {
-	w := &Workflow{Name: name, Network: network.Local(runtime.GOMAXPROCS(0)), Dictionary: &Dictionary{}}
+	w := &Workflow{Name: name, Network: network.Local(hardware.Cores()), Dictionary: &Dictionary{}}
 	return &Builder{ctx: ctx, streams: streams, planOnly: planOnly, workflow: w, names: Names{}, opened: map[string]*endpoint.Input{}}
 }
 

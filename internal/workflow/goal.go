@@ -9,11 +9,12 @@ import (
 // A Goal says what makes one plan better than another. With only limits, the best plan has the most throughput.
 type Goal struct {
 	document.Versioned
-	Minimize string   `json:"minimize,omitempty" enum:"money,latency,cpu,memory,network,error" doc:"The one objective to make least."`
-	Maximize string   `json:"maximize,omitempty" enum:"throughput" doc:"Asks for the most throughput."`
-	Weights  *Weights `json:"weights,omitempty" doc:"How much each objective matters. Each is first divided by a scale that the plan prints."`
-	Limits   Limits   `json:"limits,omitempty" doc:"What no plan may break."`
-	At       document.Where
+	Minimize   string   `json:"minimize,omitempty" enum:"money,latency,cpu,memory,network,error" doc:"The one objective to make least."`
+	Maximize   string   `json:"maximize,omitempty" enum:"throughput" doc:"Asks for the most throughput."`
+	Weights    *Weights `json:"weights,omitempty" doc:"How much each objective matters. Each is first divided by a scale that the plan prints."`
+	Limits     Limits   `json:"limits,omitempty" doc:"What no plan may break."`
+	Percentile float64  `json:"percentile,omitempty" min:"50" doc:"Takes every estimate at this percentile, up to 99.9, so that the limits hold even if the estimates are low. By default 50: the median."`
+	At         document.Where
 }
 
 // Weights have no unit.
@@ -56,8 +57,24 @@ func (g *Goal) SeeksThroughput() bool {
 	return g == nil || g.AsWeights().Throughput > 0 || g.Limits.Throughput != nil || g.Limits.Utilization != nil && *g.Limits.Utilization < 0.01
 }
 
+// MindsLatency reports whether latency has a weight or a limit.
+func (g *Goal) MindsLatency() bool {
+	return g != nil && (g.AsWeights().Latency > 0 || g.Limits.Latency != nil)
+}
+
+// AtPercentile returns the one that estimates are taken at.
+func (g *Goal) AtPercentile() float64 {
+	if g == nil {
+		return 50
+	}
+	return max(g.Percentile, 50)
+}
+
 func (g *Goal) check() error {
 	var errs diag.List
+	if g.Percentile > 99.9 {
+		errs.Addf(g.At.Of("percentile"), "percentile can be at most 99.9, since no estimate is certain; 90 is usual")
+	}
 	first := ""
 	for _, key := range []string{"minimize", "maximize", "weights"} {
 		if g.At.Has(key) && first != "" {

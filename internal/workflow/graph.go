@@ -40,6 +40,7 @@ type graph struct {
 	*Builder
 	entries                map[string]*entry
 	from                   map[string]string
+	adapt                  func(name string, spec operator.Spec)
 	sitesKnown, typesKnown bool
 
 	path []*entry // being visited
@@ -178,6 +179,9 @@ func (g *graph) visit(e *entry) {
 			e.nodes = []*Node{{Name: e.Name, Spec: e.spec, Step: operator.NewStep(inputs[0].Stream())}} // enough to check its readers
 		}
 		return
+	}
+	if g.adapt != nil {
+		g.adapt(e.Name, e.spec)
 	}
 	if source, ok := e.spec.(*endpoint.Source); ok && (len(source.Sites) > 0 || strings.Contains(source.From.Text, siteMark)) {
 		g.addCopies(e, source)

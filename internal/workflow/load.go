@@ -9,6 +9,7 @@ import (
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/network"
+	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/topology"
 )
@@ -33,6 +34,8 @@ type Options struct {
 	Streams endpoint.Streams
 	// PlanOnly accepts sources that are declared but out of reach.
 	PlanOnly bool
+	// Adapt, if set, may change each operator's settings before they are bound.
+	Adapt func(name string, spec operator.Spec)
 }
 
 // Load reads a workflow file and the files that it names, opens its sources, and
@@ -88,7 +91,7 @@ func Decode(ctx context.Context, root *document.Node, earlier error, options Opt
 		errs.Add(w.Goal.check())
 	}
 	g := graph{
-		Builder: b, entries: map[string]*entry{}, from: options.From,
+		Builder: b, entries: map[string]*entry{}, from: options.From, adapt: options.Adapt,
 		// Where a file that is named could not be read, what it would have defined goes unchecked.
 		sitesKnown: !file.At.Has("network") || !w.Network.Implicit && len(w.Network.Sites) > 0,
 		typesKnown: !file.At.Has("dictionary") || file.Dictionary.Value != nil,

@@ -134,6 +134,7 @@ func (m *merger) mergeGoals() {
 		for field, weight := range reflect.ValueOf(whole.Weights).Elem().Fields() {
 			weight.SetFloat(weight.Float() + own.FieldByIndex(field.Index).Float()/total/float64(len(stated)))
 		}
+		whole.Percentile = max(whole.Percentile, member.Goal.Percentile)
 		whole.Limits.Utilization = lesser(whole.Limits.Utilization, member.Goal.Limits.Utilization)
 		whole.Limits.Throughput = lesser(whole.Limits.Throughput, member.Goal.Limits.Throughput)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/connector"
@@ -29,7 +30,7 @@ type reader struct {
 }
 
 func (s *Source) newReader(request connector.Request) *reader {
-	r := &reader{source: s, keepGoing: request.Rejects, request: format.Request{Columns: slices.Clone(s.columns), CheckAll: request.Rejects}}
+	r := &reader{source: s, keepGoing: request.Rejects, request: format.Request{Columns: slices.Clone(s.columns), CheckAll: request.Rejects, Pace: request.Pace}}
 	for _, c := range request.Columns {
 		r.request.Columns[c].Wanted = true
 	}
@@ -104,6 +105,13 @@ func (c *cursor) Claim(ctx context.Context) error {
 		}
 	}
 	return io.EOF
+}
+
+func (c *cursor) Arrived() time.Time {
+	if !c.part.live {
+		return time.Time{}
+	}
+	return c.part.text.Arrived()
 }
 
 func (c *cursor) Decode() (rows, rejected *batch.Batch, err error) {

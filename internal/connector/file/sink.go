@@ -29,6 +29,27 @@ type Output struct {
 	Live    bool
 	Options format.WriteOptions
 	Schema  batch.Schema
+	// Discard encodes the rows, and writes them nowhere.
+	Discard bool
+}
+
+func (out Output) encoding() (name, compression string) {
+	named, compression := splitExtension(out.Path)
+	if out.Path == standardStream && out.Terminal {
+		named = "table"
+	}
+	return cmp.Or(out.Options.Format, named, "csv"), compression
+}
+
+// Format names the output's format, and any compression.
+func (out Output) Format() string { return formatName(out.encoding()) }
+
+// formatName is the same for formats that cost the same.
+func formatName(name, compression string) string {
+	if name == "tsv" {
+		name = "csv"
+	}
+	return name + map[string]string{"gzip": ".gz", "zstd": ".zst"}[compression]
 }
 
 type sink struct {
@@ -47,11 +68,8 @@ type compressor interface {
 // CreateSink starts an output. A file is written beside its target until Commit.
 // When the reader of a pipe has gone, errors.Is(err, syscall.EPIPE) holds for the sink's errors.
 func CreateSink(out Output) (connector.Sink, error) {
-	named, compression := splitExtension(out.Path)
-	if out.Path == standardStream && out.Terminal {
-		named = "table"
-	}
-	newWriter, err := writerFor(cmp.Or(out.Options.Format, named, "csv"), out)
+	name, compression := out.encoding()
+	newWriter, err := writerFor(name, out)
 	if err != nil {
 		return nil, err
 	}

@@ -7,8 +7,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
-	"time"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/connector"
@@ -65,82 +63,20 @@ func ignoreEOF(err error) error {
 // Schema gives the columns, in the order of the first file.
 func (s *Source) Schema() batch.Schema { return format.Request{Columns: s.columns}.Schema() }
 
+// Format names the first file's format, and any compression.
+func (s *Source) Format() string {
+	if s.first.text == nil {
+		return s.first.format
+	}
+	return formatName(s.first.format, s.first.text.Compression)
+}
+
 // Endless reports whether the input is standard input from anything but a regular file.
 func (s *Source) Endless() bool { return s.first.live }
 
 // Splittable reports whether there is enough text for several cursors to decode.
 func (s *Source) Splittable() bool {
 	return s.first.text != nil && !s.first.live && (len(s.paths) > 1 || !s.first.text.Whole)
-}
-
-// Sample reads about the first rows rows of the given columns, skipping bad ones.
-func (s *Source) Sample(columns []int, rows int) (sample connector.Sample, err error) {
-	ascending := slices.Compact(slices.Sorted(slices.Values(columns)))
-	order := make([]int, len(columns))
-	for i, c := range columns {
-		order[i] = slices.Index(ascending, c)
-	}
-	r := s.newReader(connector.Request{Columns: ascending})
-	defer r.Close()
-	r.request.Peek, r.keepGoing = true, true
-	cursor := r.NewCursor()
-	var claiming, decoding []float64
-	for seen := 0; seen < rows || r.Progress() >= 1; { // only the end itself makes the share exact
-		began := time.Now()
-		if err = cursor.Claim(context.Background()); err != nil {
-			break
-		}
-		claimed := time.Now()
-		good, rejected, err := cursor.Decode()
-		if err != nil {
-			return sample, err
-		}
-		n := good.Rows
-		if rejected != nil {
-			n += rejected.Rows
-		}
-		if seen += n; good.Rows > 0 {
-			decoding = append(decoding, time.Since(claimed).Seconds()/float64(n))
-			claiming = append(claiming, claimed.Sub(began).Seconds()/float64(n))
-			sample.Batches = append(sample.Batches, good.Pick(order).Clone())
-		}
-	}
-	if len(claiming) > 0 {
-		if sample.SerialSecondsPerRow = lowerMedian(claiming); s.first.text == nil {
-			sample.SerialSecondsPerRow = mean(claiming) // only some pieces of Parquet load a page
-		}
-		sample.SecondsPerRow = sample.SerialSecondsPerRow + lowerMedian(decoding)
-	}
-	sample.Share = s.share(r.Progress(), err != nil)
-	return sample, ignoreEOF(err)
-}
-
-// lowerMedian leaves out the first piece's cost of fresh memory, and any pause.
-func lowerMedian(values []float64) float64 {
-	slices.Sort(values)
-	return values[(len(values)-1)/2]
-}
-
-func mean(values []float64) (sum float64) {
-	for _, x := range values {
-		sum += x
-	}
-	return sum / float64(len(values))
-}
-
-// share says how much of the input a sample is, given how far its reader got.
-func (s *Source) share(progress float64, ended bool) float64 {
-	// A pipe has no size. One that outlasts its head is taken to be much longer.
-	const pipeShare = 0.01
-	switch {
-	case s.first.live:
-		return 0
-	case s.first.text != nil && !s.first.text.Rereadable():
-		return pipeShare
-	case ended:
-		return 1
-	}
-	return progress
 }
 
 // Open starts reading from the first row.

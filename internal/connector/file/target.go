@@ -26,6 +26,9 @@ type target struct {
 }
 
 func createTarget(out Output) (*target, error) {
+	if out.Discard {
+		return &target{out: io.Discard}, nil
+	}
 	if out.Path == standardStream {
 		return &target{out: out.Stdout, name: "stdout"}, nil
 	}

@@ -103,7 +103,7 @@ func (f *file) Read(ctx context.Context, request format.Request) (format.Reader,
 		p.Column, p.Declared = c.Name, c.Declared
 		r.parsers = append(r.parsers, p)
 	}
-	r.Stream, err = f.text.Read(f.body, (&index{delimiter: f.delimiter}).cut, request.Peek)
+	r.Stream, err = f.text.Read(f.body, (&index{delimiter: f.delimiter}).cut, request.Peek, request.Pace)
 	return r, err
 }
 
@@ -116,7 +116,7 @@ func (f *file) settledParser(ctx context.Context, c format.Column, position int)
 		return p, nil
 	}
 	rows := newRowFinder(&f.layout)
-	stream, err := f.text.Read(f.body, rows.cut, false)
+	stream, err := f.text.Read(f.body, rows.cut, false, batch.Pace{})
 	if err != nil {
 		return p, err
 	}

@@ -152,7 +152,7 @@ func innermost(err error) string {
 func (f *file) Schema() batch.Schema { return f.root.schema() }
 
 func (f *file) Read(_ context.Context, request format.Request) (format.Reader, error) {
-	stream, err := f.text.Read(f.body, f.framing.cut, request.Peek)
+	stream, err := f.text.Read(f.body, f.framing.cut, request.Peek, request.Pace)
 	return &reader{Stream: stream, file: f, request: request}, err
 }
 

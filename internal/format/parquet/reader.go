@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -106,7 +107,7 @@ func (c *cursor) Claim(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	rows := min(r.left, batch.Size)
+	rows := min(r.left, int64(cmp.Or(r.request.Pace.MostRows, batch.Size)))
 	c.first, r.left, r.done = r.done, r.left-rows, r.done+rows
 	c.out.Reset(int(rows))
 	return r.file.guard(func() error {

@@ -3,16 +3,23 @@ package text
 import (
 	"context"
 	"sync"
+	"time"
 )
 
 // A feed reads in a goroutine of its own, so that waiting for a pipe can be given up.
 type feed struct {
-	chunks chan []byte // closed after err is set
+	chunks chan arrival // closed after err is set
 	spare  chan []byte
 	err    error
 	stop   func()
 
 	chunk, unread []byte
+	arrived       time.Time // of the chunk
+}
+
+type arrival struct {
+	data []byte
+	at   time.Time
 }
 
 const (
@@ -22,7 +29,7 @@ const (
 
 func startFeed(r *plainReader) *feed {
 	stopped := make(chan struct{})
-	f := &feed{chunks: make(chan []byte, chunksAhead), spare: make(chan []byte, chunksAhead+2), stop: sync.OnceFunc(func() { close(stopped) })}
+	f := &feed{chunks: make(chan arrival, chunksAhead), spare: make(chan []byte, chunksAhead+2), stop: sync.OnceFunc(func() { close(stopped) })}
 	go f.pump(r, stopped)
 	return f
 }
@@ -40,7 +47,7 @@ func (f *feed) pump(r *plainReader, stopped <-chan struct{}) {
 		var n int
 		n, f.err = r.Read(chunk[:chunkBytes])
 		select {
-		case f.chunks <- chunk[:n]:
+		case f.chunks <- arrival{chunk[:n], time.Now()}:
 		case <-stopped:
 			f.err = context.Canceled
 		}
@@ -62,7 +69,7 @@ func (f *feed) read(ctx context.Context, p []byte, wait bool) (int, error) {
 			if !open {
 				return 0, f.err
 			}
-			f.chunk, f.unread = chunk, chunk
+			f.chunk, f.unread, f.arrived = chunk.data, chunk.data, chunk.at
 		case <-ctx.Done():
 			return 0, ctx.Err()
 		}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/diag"
 )
 
@@ -35,6 +36,8 @@ type File struct {
 	recoding recoding
 	rest     *Stream // what follows Head in an input that can be read only once
 	used     atomic.Bool
+	// Compression is "gzip", "zstd" or empty.
+	Compression string
 }
 
 const (
@@ -62,7 +65,7 @@ func Open(ctx context.Context, in Input, encoding string, hasRow func(head []byt
 	} else {
 		s.Close()
 	}
-	f.Head, f.Whole = s.pending, s.ended
+	f.Head, f.Whole, f.Compression = s.pending, s.ended, s.plain.compression
 	f.recoding = detectRecoding(f.Head, f.Whole, f.Probes, encoding)
 	f.Head = f.recoding.apply(f.Head, 0)
 	for i, probe := range f.Probes {
@@ -129,12 +132,20 @@ func (f *File) readProbes() error {
 	return nil
 }
 
+// Arrived returns when a live stream's last piece began to arrive, or the zero time.
+func (f *File) Arrived() time.Time {
+	if f.rest == nil {
+		return time.Time{}
+	}
+	return f.rest.arrived
+}
+
 // Rereadable reports whether [File.Read] may be called any number of times.
 func (f *File) Rereadable() bool { return f.rest == nil || f.Whole }
 
 // Read starts a pass at an offset within Head where a row begins. With peek, an input
 // that can be read only once is not used up, and ends with the last whole row of Head.
-func (f *File) Read(offset int, cut Cutter, peek bool) (*Stream, error) {
+func (f *File) Read(offset int, cut Cutter, peek bool, pace batch.Pace) (*Stream, error) {
 	var s *Stream
 	switch {
 	case f.Whole:
@@ -148,7 +159,10 @@ func (f *File) Read(offset int, cut Cutter, peek bool) (*Stream, error) {
 	default:
 		s = f.rest
 	}
-	s.recoding, s.cut, s.skip = f.recoding, cut, offset
+	s.recoding, s.cut, s.skip, s.pieceBytes, s.wait = f.recoding, cut, offset, fullPiece, pace.Wait
+	if pace.MostRows > 0 {
+		s.pieceBytes = min(fullPiece, pace.MostRows*max(1, len(f.Head)/max(1, countLines(f.Head))))
+	}
 	if s == f.rest {
 		s.pending = f.Head
 	}
@@ -159,7 +173,7 @@ func (f *File) Read(offset int, cut Cutter, peek bool) (*Stream, error) {
 
 // Spill copies the text to out as it is, for a format that needs to seek. It uses the input up.
 func (f *File) Spill(ctx context.Context, out io.Writer) error {
-	s, err := f.Read(0, func(data []byte, _ bool) int { return len(data) }, false)
+	s, err := f.Read(0, func(data []byte, _ bool) int { return len(data) }, false, batch.Pace{})
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/weir/weir/internal/diag"
 )
@@ -16,7 +17,7 @@ const (
 	// Slack is the spare capacity after a piece's data, for decoders that load whole words.
 	Slack = 64
 
-	pieceBytes = 256 << 10
+	fullPiece = 256 << 10
 )
 
 // A Cutter returns the length of the whole rows that data starts with. With force, no
@@ -49,6 +50,10 @@ type Stream struct {
 	recoding recoding
 	cut      Cutter
 
+	pieceBytes    int
+	wait          time.Duration
+	last, arrived time.Time // when a live stream's last piece was cut, and when it began to arrive
+
 	pending  []byte // read, and not yet in a piece
 	borrowed bool   // pending is part of the file's head, and must not be written to
 	skip     int
@@ -80,7 +85,9 @@ func (s *Stream) fill(ctx context.Context, data []byte, size int) (_ []byte, err
 		} else if n, err = s.feed.read(ctx, data[len(data):size], !s.live || len(data) == start); n == 0 && err == nil {
 			break
 		}
-		data = data[:len(data)+n]
+		if data = data[:len(data)+n]; s.live && n > 0 && s.arrived.IsZero() {
+			s.arrived = s.feed.arrived
+		}
 		if errors.Is(err, io.EOF) {
 			s.ended, err = true, nil
 		}
@@ -93,8 +100,9 @@ func (s *Stream) Next(ctx context.Context, p *Piece) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	s.arrived = time.Time{}
 	data, end, err := s.gather(ctx, p.Data[:0])
-	if err != nil {
+	if s.last = time.Now(); err != nil {
 		return err
 	}
 	if end == 0 {
@@ -111,7 +119,7 @@ func (s *Stream) gather(ctx context.Context, data []byte) (_ []byte, end int, er
 	if s.borrowed {
 		s.pending, s.skip = s.pending[s.skip:], 0
 	}
-	for size := pieceBytes; len(s.pending) > size; size *= 2 {
+	for size := s.pieceBytes; len(s.pending) > size; size *= 2 {
 		if end = s.cut(s.pending[:size], false); end > 0 {
 			data, s.pending = append(data, s.pending[:end]...), s.pending[end:]
 			return data, end, nil
@@ -126,18 +134,31 @@ func (s *Stream) gather(ctx context.Context, data []byte) (_ []byte, end int, er
 	return data, end, err
 }
 
+// linger reads on until the next piece is due or full. Any fault will come again at the next read.
+func (s *Stream) linger(ctx context.Context, data []byte) []byte {
+	due, cancel := context.WithDeadline(ctx, s.last.Add(s.wait))
+	defer cancel()
+	for err := due.Err(); err == nil && !s.ended && len(data) < s.pieceBytes; {
+		data, err = s.fill(due, data, s.pieceBytes)
+	}
+	return data
+}
+
 func (s *Stream) extend(ctx context.Context, data []byte) (_ []byte, end int, err error) {
+	if s.live && s.wait > 0 {
+		data = s.linger(ctx, data)
+	}
 	if s.live && !s.ended {
 		end = s.cut(data, false)
 	}
 	for end == 0 {
-		if data, err = s.fill(ctx, data, s.skip+min(max(pieceBytes, 2*len(data)), MaxRow)); err != nil {
+		if data, err = s.fill(ctx, data, s.skip+min(max(s.pieceBytes, 2*len(data)), MaxRow)); err != nil {
 			return data, 0, err
 		}
 		if s.skip > 0 {
 			data, s.skip = slices.Delete(data, 0, min(s.skip, len(data))), 0
 		}
-		if s.ended && len(data) <= pieceBytes {
+		if s.ended && len(data) <= s.pieceBytes {
 			return data, len(data), nil
 		}
 		full := len(data) >= MaxRow

@@ -3,6 +3,7 @@ package endpoint
 import (
 	"strings"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/connector"
 	"github.com/weir/weir/internal/connector/file"
 	"github.com/weir/weir/internal/diag"
@@ -15,6 +16,9 @@ import (
 type Sink struct {
 	To document.Location `json:"to" doc:"A file, or \"-\" for standard output. A file is replaced only when the whole run succeeds."`
 	format.WriteOptions
+
+	// Output, if set, takes the rows in place of To.
+	Output connector.Sink
 }
 
 // Kind describes the operator.
@@ -34,12 +38,49 @@ func (*Sink) Bind([]operator.Input) (*operator.Step, error) {
 
 // Create starts the output.
 func (s *Sink) Create(streams Streams, in operator.Stream) (connector.Sink, error) {
-	if !s.To.IsFile() {
+	switch {
+	case s.Output != nil:
+		return s.Output, nil
+	case !s.To.IsFile():
 		return nil, diag.Errorf(s.To.Pos, "there is no connector for %s: Weir writes files and standard output", s.To)
 	}
-	sink, err := file.CreateSink(file.Output{
+	sink, err := file.CreateSink(s.output(streams, in))
+	return sink, placed(err, s.To.Pos)
+}
+
+func (s *Sink) output(streams Streams, in operator.Stream) file.Output {
+	return file.Output{
 		Path: s.To.Reveal(), Show: s.To.Redact, Stdout: streams.Stdout, Terminal: streams.Terminal,
 		Live: in.Endless, Options: s.WriteOptions, Schema: in.Schema,
-	})
-	return sink, placed(err, s.To.Pos)
+	}
+}
+
+// Encoding names how the rows are written, as [connector.Source.Format] would.
+func (s *Sink) Encoding() string {
+	if s.Output != nil {
+		return "none"
+	}
+	return s.output(Streams{}, operator.Stream{}).Format()
+}
+
+// Rehearse returns an operator that encodes rows as the sink would, and writes them nowhere. It is nil if there can be none.
+func (s *Sink) Rehearse(in operator.Stream) operator.Operator {
+	out := s.output(Streams{}, in)
+	out.Discard = true
+	sink, err := file.CreateSink(out)
+	if err != nil || s.Output != nil {
+		return nil
+	}
+	return rehearsal{sink}
+}
+
+type rehearsal struct{ sink connector.Sink }
+
+func (r rehearsal) Push(_ int, b *batch.Batch, _ operator.Emitter) error { return r.sink.Write(b) }
+
+func (r rehearsal) Advance(w int64, _ operator.Emitter) (int64, error) {
+	if w == operator.End {
+		return w, r.sink.Finish()
+	}
+	return w, nil
 }

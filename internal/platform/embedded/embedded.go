@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
-
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/hardware"
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/platform"
@@ -33,9 +32,7 @@ func (e Platform) Start(ctx context.Context, p *plan.Plan) (platform.Job, error)
 		return nil, errs.Err()
 	}
 	if e.MemoryBytes == 0 {
-		if available, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)(); err == nil {
-			e.MemoryBytes = int64(available / 3)
-		}
+		e.MemoryBytes = hardware.MemoryBytes() / 3
 	}
 	job, err := engine.Start(ctx, p, engine.Config(e))
 	if err != nil {

@@ -1,0 +1,99 @@
+package cost
+
+import (
+	"strings"
+
+	"github.com/weir/weir/internal/hardware"
+)
+
+// A recipe is what the embedded engine does for each input row of one kind of operator.
+type recipe struct {
+	// These are cycles: for the row, for each column and byte, and for each row that comes out.
+	row, column, byte, output float64
+	// reads counts those at random places in the state.
+	reads float64
+	// wakes is the share of a task's waking that falls to it. Any operator then finds its caches cold.
+	wakes float64
+}
+
+const (
+	// overlap is how many reads are under way at once, since operators probe for a whole batch together.
+	overlap = 3
+	// stateCycles is for each byte that the state grows by: fresh pages, copying as tables double, and collecting.
+	stateCycles = 4
+	coldCaches  = 0.15
+)
+
+func recipeOf(kind string) (r recipe) {
+	family, variant, _ := strings.Cut(kind, "/")
+	format, compression, _ := strings.Cut(variant, ".")
+	switch family {
+	case "source":
+		r = map[string]recipe{"jsonl": {row: 400, column: 110, byte: 2}, "parquet": {row: 10, column: 25, byte: 2}, "generated": {row: 10, column: 5}}[format]
+		if r == (recipe{}) {
+			r = recipe{row: 100, column: 35, byte: 1}
+		}
+		r.wakes = 1
+	case "sink":
+		r = map[string]recipe{"none": {row: 0.1}, "jsonl": {row: 50, column: 170, byte: 2}, "parquet": {row: 50, column: 200, byte: 4}}[format]
+		if r == (recipe{}) {
+			r = recipe{row: 30, column: 150, byte: 2}
+		}
+	case "union", "limit":
+		r = recipe{row: 0.3}
+	case "filter":
+		r = recipe{row: 8, output: 20}
+	case "map", "window":
+		r = recipe{row: 5, column: 2, output: 5}
+	case "aggregate", "partial":
+		r = recipe{row: 40, column: 5, output: 100, reads: 2}
+	case "top-k", "dedupe":
+		r = recipe{row: 80, column: 10, output: 100, reads: 2}
+	case "lookup":
+		r = recipe{row: 20, column: 2, output: 50, reads: 2}
+	case "join":
+		r = recipe{row: 100, column: 5, output: 100, reads: 3}
+	default:
+		r = recipe{row: 300, column: 20, output: 50, reads: 4}
+	}
+	if compression != "" {
+		r.row, r.byte = r.row+500, r.byte+10
+	}
+	return r
+}
+
+// Analytic returns the processor time for each row, from the hardware alone. It grows as the state outgrows each cache.
+func Analytic(p hardware.Profile, w Work) float64 {
+	secs, batchSecs := 2*w.RowBytes/p.BytesPerSec, 0.0
+	if w.Kind == Queue || w.Kind == Partition {
+		secs += (2*w.Columns + 1) / p.ClockHz
+		if batchSecs = p.QueueSecs + p.MergeSecs + p.WakeSecs; w.Kind == Partition {
+			secs, batchSecs = secs+p.PartitionSecs, batchSecs*w.Tasks
+		}
+	} else {
+		r := recipeOf(w.Kind)
+		cycles := r.row + r.column*w.Columns + r.byte*w.RowBytes + r.output*w.Selectivity + stateCycles*w.StateBytes/max(w.Rows, 1)
+		secs = secs*min(w.Selectivity, 1) + cycles/p.ClockHz + r.reads*p.LatencySecs(w.StateBytes/w.Tasks)/overlap
+		batchSecs = p.WakeSecs * max(r.wakes, coldCaches)
+	}
+	if secs *= p.Contention(w.Tasks); w.BatchRows > 0 {
+		secs += batchSecs / w.BatchRows
+	}
+	return secs
+}
+
+// surprise is how many times the analytic time the sample took.
+func surprise(p hardware.Profile, w Work) float64 {
+	if w.SampledSecs == 0 {
+		return 1
+	}
+	w.Tasks, w.BatchRows, w.Load = 1, 0, w.Sample
+	return w.SampledSecs / Analytic(p, w)
+}
+
+// scaled is the analytic time, brought into line with the sample if there is one. Waking costs the same however dear a row is.
+func scaled(p hardware.Profile, w Work) float64 {
+	busy := w
+	busy.BatchRows = 0
+	return Analytic(p, w) + Analytic(p, busy)*(surprise(p, w)-1)
+}

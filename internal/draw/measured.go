@@ -1,0 +1,157 @@
+package draw
+
+import (
+	"time"
+
+	"github.com/weir/weir/internal/bench"
+	"github.com/weir/weir/internal/cost"
+	"github.com/weir/weir/internal/hardware"
+	"github.com/weir/weir/internal/network"
+	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/search"
+)
+
+// A comparison is one figure of a run beside its prediction, which lies between low and high nine times out of ten.
+type comparison struct {
+	Predicted float64 `json:"predicted"`
+	Low       float64 `json:"low"`
+	High      float64 `json:"high"`
+	Measured  float64 `json:"measured"`
+}
+
+// totals are those of a whole run. One is nil where the run could not measure it.
+type totals struct {
+	Throughput *comparison `json:"throughput_rows_per_s,omitempty"`
+	CPU        *comparison `json:"cpu_s,omitempty"`
+	Latency    *comparison `json:"latency_ms,omitempty"`
+	State      *comparison `json:"state_bytes,omitempty"`
+}
+
+// share is the part of the input that the plan expected which the run saw, if it did not see the whole.
+func share(p *plan.Plan, o plan.Observation) float64 {
+	expected := 0.0
+	for _, op := range p.Operators() {
+		if len(op.Inputs) == 0 {
+			expected += op.Estimate.In.Rows
+		}
+	}
+	if (p.Endless() || !o.Whole) && expected > 0 {
+		return float64(o.SourceRows()) / expected
+	}
+	return 1
+}
+
+func compare(p *plan.Plan, o plan.Observation) (t totals) {
+	add := func(c *comparison, median, spread float64) {
+		low, high := cost.Interval(median, spread)
+		c.Predicted, c.Low, c.High = c.Predicted+median, c.Low+low, c.High+high
+	}
+	cpu, state, scale := comparison{Measured: o.CPU.Seconds()}, comparison{Measured: float64(o.StateBytes())}, share(p, o)
+	for _, op := range p.Operators() {
+		add(&cpu, op.Estimate.BusySecs*scale, op.Estimate.CoresSpread)
+		add(&state, op.Estimate.StateBytes, op.Estimate.StateSpread)
+	}
+	if state.Predicted > 0 || state.Measured > 0 {
+		t.State = &state
+	}
+	if len(p.Streams) > 0 || p.Chains[0].Target.Type != network.Embedded { // one process stood in for the network
+		return t
+	}
+	if cpu.Measured > 0 {
+		t.CPU = &cpu
+	}
+	if !p.Endless() {
+		t.Throughput = &comparison{p.Throughput(), p.Most.Throughput(), p.Least.Throughput(), float64(o.SourceRows()) / o.Elapsed.Seconds()}
+	} else if o.Latency > 0 {
+		t.Latency = &comparison{p.Objectives[search.Latency], p.Least.Objectives[search.Latency], p.Most.Objectives[search.Latency], 1000 * o.Latency.Seconds()}
+	}
+	return t
+}
+
+// ReportJSON is [Report] for programs.
+func ReportJSON(p *plan.Plan, o plan.Observation) ([]byte, error) {
+	type operatorJSON struct {
+		Name          string      `json:"name"`
+		PredictedRows float64     `json:"predicted_rows"`
+		MeasuredRows  int64       `json:"measured_rows"`
+		PredictedBusy float64     `json:"predicted_busy_s"`
+		MeasuredBusy  float64     `json:"measured_busy_s"`
+		Origin        cost.Origin `json:"cpu_origin"`
+	}
+	doc := struct {
+		Version int     `json:"version"`
+		Rows    int64   `json:"rows"`
+		Elapsed float64 `json:"elapsed_s"`
+		totals
+		Operators []operatorJSON `json:"operators"`
+	}{Version: 1, Rows: o.SourceRows(), Elapsed: o.Elapsed.Seconds(), totals: compare(p, o)}
+	scale := share(p, o)
+	for _, op := range p.Operators() {
+		predicted, measured := rowsOut(op.Operator, o)
+		doc.Operators = append(doc.Operators, operatorJSON{op.Name, predicted * scale, measured, op.Estimate.BusySecs * scale, busy(op.Operator, o), op.Estimate.CostOrigin})
+	}
+	return indented(doc)
+}
+
+// rowsOut is, for a sink, the rows in.
+func rowsOut(op *plan.Operator, o plan.Observation) (predicted float64, measured int64) {
+	if len(op.Estimate.Outputs) == 0 {
+		return op.Estimate.In.Rows, o.Operators[op.Node].RowsIn
+	}
+	return op.Estimate.Outputs[0].Rows, o.Operators[op.Node].RowsOut[0]
+}
+
+// busy is an operator's share of the run's processor time, in seconds.
+func busy(op *plan.Operator, o plan.Observation) float64 {
+	return o.Overhead() * (o.Operators[op.Node].Busy + o.Operators[op.Node].Exchange).Seconds()
+}
+
+// MachineJSON is [Machine] for programs, with any micro-benchmarks that have just run.
+func MachineJSON(m *cost.Machine, kinds []cost.Summary, results []bench.Result) ([]byte, error) {
+	type kindJSON struct {
+		Kind       string  `json:"kind"`
+		Calibrated int     `json:"micro_benchmarks"`
+		Learned    int     `json:"runs"`
+		Least      float64 `json:"least_s,omitempty"`
+		Median     float64 `json:"median_s,omitempty"`
+		Most       float64 `json:"most_s,omitempty"`
+		Error      float64 `json:"q_error,omitempty"`
+	}
+	type trialJSON struct {
+		Operator    string  `json:"operator"`
+		Entry       string  `json:"entry"`
+		Rate        float64 `json:"rows_per_s"`
+		Parallelism int     `json:"parallelism"`
+		RowBytes    int     `json:"row_bytes"`
+		Keys        int     `json:"keys"`
+		Source      string  `json:"source"`
+		Sink        string  `json:"sink"`
+		Watermarked bool    `json:"watermarked"`
+		Sustained   float64 `json:"throughput_rows_per_s"`
+		Latency     float64 `json:"latency_ms,omitempty"`
+		CPU         float64 `json:"cpu_s_per_row"`
+		State       float64 `json:"state_bytes"`
+		Disturbed   bool    `json:"disturbed"`
+	}
+	doc := struct {
+		Version  int               `json:"version"`
+		Hardware string            `json:"hardware"`
+		At       time.Time         `json:"calibrated_at,omitzero"`
+		Profile  *hardware.Profile `json:"profile,omitempty"`
+		Kinds    []kindJSON        `json:"kinds"`
+		Trials   []trialJSON       `json:"trials,omitempty"`
+	}{Version: 1, Hardware: m.Name, At: m.At, Kinds: []kindJSON{}}
+	if !m.At.IsZero() {
+		doc.Profile = &m.Profile
+	}
+	for _, s := range kinds {
+		doc.Kinds = append(doc.Kinds, kindJSON{s.Kind, s.Calibrated, s.Learned, s.Least, s.Median, s.Most, s.Error})
+	}
+	for _, r := range results {
+		doc.Trials = append(doc.Trials, trialJSON{
+			r.Operator(), r.Entry(), r.RowsPerSec, r.Parallelism, r.RowBytes, r.Keys, r.Source, r.Sink, r.Watermarked,
+			r.Sustained, 1000 * r.LatencySecs, r.SecsPerRow, r.StateBytes, r.Disturbed,
+		})
+	}
+	return indented(doc)
+}

@@ -1,0 +1,71 @@
+package estimate
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/internal/operator"
+	"github.com/weir/weir/internal/operator/endpoint"
+	"github.com/weir/weir/internal/workflow"
+)
+
+// An identity is how the store knows an operator again, in this workflow or another. It owes nothing
+// to names or places, and gives away nothing of the settings.
+type identity struct{ subject, lineage string }
+
+func digest(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return hex.EncodeToString(sum[:8])
+}
+
+// identify takes the nodes inputs first.
+func identify(nodes []*workflow.Node) map[*workflow.Node]identity {
+	all := make(map[*workflow.Node]identity, len(nodes))
+	for _, n := range nodes {
+		own, upstream := []string{n.Type(), n.Spec.String()}, []string{}
+		switch spec := n.Spec.(type) {
+		case *endpoint.Source: // tomorrow's file costs what today's does
+			own = []string{kindOf(n, operator.Implementation{}), spec.Input.Schema.String(), n.Main().Stream().Schema.String()}
+			upstream = append(upstream, spec.String())
+		case *endpoint.Sink:
+			own = []string{kindOf(n, operator.Implementation{})}
+		}
+		for _, in := range n.Inputs {
+			own, upstream = append(own, in.Stream().Schema.String()), append(upstream, all[in.Node].lineage, fmt.Sprint(in.Output))
+		}
+		subject := digest(own...)
+		all[n] = identity{subject, digest(append(upstream, subject)...)}
+	}
+	return all
+}
+
+// whole identifies the workflow by what its sinks get.
+func (f *flows) whole() string {
+	var lineages []string
+	for _, sink := range f.workflow.Sinks {
+		lineages = append(lineages, f.identities[sink].lineage)
+	}
+	slices.Sort(lineages)
+	return digest(lineages...)
+}
+
+// kindOf names the model that prices an implementation.
+func kindOf(n *workflow.Node, impl operator.Implementation) string {
+	variant := impl.Name
+	switch spec := n.Spec.(type) {
+	case *endpoint.Source:
+		if variant = "csv"; spec.Input.Rows != nil {
+			variant = spec.Input.Rows.Format()
+		}
+	case *endpoint.Sink:
+		variant = spec.Encoding()
+	}
+	family := n.Type()
+	if n.Step.Growth.Paired {
+		family = "lookup" // a join with no window probes one table, and expires nothing
+	}
+	return strings.TrimSuffix(family+"/"+variant, "/")
+}

@@ -1,0 +1,70 @@
+package learn
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/weir/weir/internal/cost"
+	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/store"
+)
+
+// A Home is the store, as planning and running use it. They can do without, so
+// its faults stop nothing: it is left alone from the first, which [Home.Fault] returns.
+type Home struct {
+	// Knowledge is what the store held when it was opened.
+	Knowledge *cost.Knowledge
+
+	dir   string
+	store *store.Store
+	fault error
+}
+
+// Open opens the store in dir, and creates nothing yet. With no dir, nothing is known or kept.
+func Open(dir string) *Home {
+	h := &Home{dir: dir}
+	if dir != "" {
+		h.store, h.fault = store.OpenExisting(dir)
+	}
+	h.Knowledge = cost.Open(h.store)
+	return h
+}
+
+// Fault returns what is wrong with the store, if anything.
+func (h *Home) Fault() error { return cmp.Or(h.fault, h.Knowledge.Err()) }
+
+// Learn keeps the lesson of a run, and says what came of that. It returns "" if there is no store to speak of.
+func (h *Home) Learn(p *plan.Plan, o plan.Observation) string {
+	if h.dir == "" || h.Fault() != nil || o.SourceRows() < leastRows && !p.Endless() { // a sample knows all of so little
+		return ""
+	}
+	lesson := From(p, o, h.Knowledge.Here().Profile)
+	if len(lesson.Examples) == 0 {
+		return ""
+	}
+	var err error
+	if h.store == nil {
+		h.store, err = store.Open(h.dir)
+	}
+	if err == nil {
+		err = cost.Keep(h.store, cost.Learned, time.Now(), lesson.Examples)
+	}
+	switch {
+	case errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrLocked) || errors.Is(err, store.ErrNewer):
+		h.fault = err
+		return ""
+	case err != nil: // such as a home that is read-only, which is no mistake
+		return "Nothing was learned: " + err.Error() + "."
+	case lesson.Doubt != "":
+		return "The next plan will learn from this run's rows, but not from its times: " + lesson.Doubt + "."
+	}
+	return "The next plan will learn from this run."
+}
+
+// Close closes the store. All that was learned is in it already.
+func (h *Home) Close() {
+	if h.store != nil {
+		_ = h.store.Close()
+	}
+}
