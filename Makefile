@@ -6,7 +6,7 @@ LINTER := .tools/bin/golangci-lint
 SCRIPTS := $(shell git ls-files '*.py')
 export PYTHONDONTWRITEBYTECODE := 1
 
-.PHONY: build test race lint tools generate check-search bench-engine bench-search
+.PHONY: build test race lint tools generate check-search bench-engine bench-search bench-costs
 
 build:
 	CGO_ENABLED=0 go build -o bin/weir ./cmd/weir
@@ -51,3 +51,9 @@ bench-engine: build .tools/venv/installed
 # FLAGS may pick parts or another fresh seed: make bench-search FLAGS="--only large kdl --seed 8"
 bench-search: build .tools/venv/installed
 	$(PYTHON) benchmarks/search.py bin/weir ../shared/placement benchmarks/data/placement $(FLAGS)
+
+# FLAGS may pick parts: make bench-costs FLAGS="--only predictions choices"
+bench-costs: build .tools/venv/installed
+	go build -o bin/generate ./examples/ships/generate
+	go build -o bin/plans ./benchmarks/costs/plans
+	$(PYTHON) benchmarks/costs/costs.py bin ../shared/data benchmarks/data/costs $(FLAGS)

@@ -3,9 +3,11 @@ package bench
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/operator"
@@ -48,6 +50,9 @@ func (r *rig) workflow(ctx context.Context, t Trial) (*workflow.Workflow, error)
 	if err != nil {
 		return nil, err
 	}
+	if t.Source != Sources[0] && t.RowsPerSec == 0 && !t.Watermarked && t.form.second != stream {
+		from = repeat(from, int(t.expected*flatOutSecs/float64(t.rows().rows)+0.5))
+	}
 	out := filepath.Join(r.folder, "out."+t.Sink)
 	if t.Sink != Sinks[0] {
 		_ = os.Remove(out) // replacing the last trial's would wait for the disk
@@ -89,6 +94,21 @@ func (r *rig) file(ctx context.Context, rows generated, format string) (string, 
 	}
 	r.files[key] = path
 	return path, err
+}
+
+// repeat returns a glob that reads a file some times over, so that a trial outlasts its start without filling the disk.
+func repeat(path string, times int) string {
+	const most = 8
+	folder, name := filepath.Split(path)
+	for i := range min(times, most) {
+		if err := os.Link(path, fmt.Sprint(folder, i, "-", name)); err != nil && !errors.Is(err, os.ErrExist) {
+			return path
+		}
+	}
+	if times < 2 || strings.ContainsAny(folder, "*?[") {
+		return path
+	}
+	return fmt.Sprintf("%s[0-%d]-%s", folder, min(times, most)-1, name)
 }
 
 // checked finds out which inputs a user's form takes, or why it takes none.

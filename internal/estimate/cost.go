@@ -60,8 +60,10 @@ func (s *Space) estimate(c *choice, i int, saturated bool) plan.Estimate {
 	for input, from := range w.node.Inputs {
 		if w.impl.Route(input).Broadcast {
 			sent += s.flows.of[formed{from, w.impl.Accepts}].RowsPerSec * (tasks - 1)
-			e.StateBytes *= tasks
-			e.Copies = tasks
+			if e.Copies = tasks; !w.node.Step.Growth.Paired && sent > 0 { // a join of streams holds both
+				e.Copies = sent / e.In.RowsPerSec
+			}
+			e.StateBytes *= e.Copies
 		}
 	}
 	if e.Work.Tasks, e.Work.Chain, e.Work.StateBytes = tasks, c.identity, e.StateBytes; len(e.Outputs) > 0 {
@@ -134,7 +136,8 @@ func (s *Space) option(c *choice, r Regime) search.Option {
 	o.Utilization = max(own/tasks, serial) * s.stretch
 	o.LatencyMs += 1000 * batchSecs / (1 - min(o.Utilization, 0.95)) // the busier a task, the longer its queue
 	if wait := s.config.Wait.Seconds(); len(head.node.Inputs) == 0 && c.platform.Type == network.Embedded {
-		o.LatencyMs += 1000 * wait * min(1, head.in.RowsPerSec*wait) // a row that follows a pause does not wait
+		// A row that follows a pause does not wait, and none waits longer.
+		o.LatencyMs += cost.At(1000*wait*min(1, head.in.RowsPerSec*wait), waitSpread, min(r.Deviations, 0))
 	}
 	s.describeInputs(&o, head)
 	return o

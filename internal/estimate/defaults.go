@@ -16,7 +16,9 @@ const (
 	defaultRowsSpread = 0.9
 	sampledRateSpread = 0.1
 	platformSpread    = 0.7
-	// And these are of what an earlier run measured.
+	// waitSpread is for rows that come in bursts, and so wait less for their batch.
+	waitSpread = 0.3
+	// These are of what an earlier run measured.
 	learnedRowsSpread  = 0.02
 	learnedStateSpread = 0.1
 )

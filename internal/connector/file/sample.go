@@ -40,9 +40,12 @@ func (s *Source) Sample(columns []int, rows int) (sample connector.Sample, err e
 			break
 		}
 	}
-	if s.first.text == nil {
+	switch {
+	case r.at > 0 && len(s.paths) > 1: // opening a file is part of its cost
+		sample.SerialSecondsPerRow = watch.claimed.Seconds() / float64(watch.rows)
+	case s.first.text == nil:
 		sample.SerialSecondsPerRow = leastMean(watch.claiming)
-	} else {
+	default:
 		sample.SerialSecondsPerRow = lowerMedian(watch.claiming)
 	}
 	sample.SecondsPerRow = sample.SerialSecondsPerRow + lowerMedian(watch.decoding)
@@ -53,6 +56,7 @@ func (s *Source) Sample(columns []int, rows int) (sample connector.Sample, err e
 type stopwatch struct {
 	cursor             connector.Cursor
 	rows               int
+	claimed            time.Duration // in all
 	claiming, decoding []float64
 }
 
@@ -70,7 +74,7 @@ func (w *stopwatch) next() (*batch.Batch, error) {
 	if rejected != nil {
 		n += rejected.Rows
 	}
-	if w.rows += n; good.Rows > 0 {
+	if w.rows, w.claimed = w.rows+n, w.claimed+claimed.Sub(began); good.Rows > 0 {
 		w.decoding = append(w.decoding, time.Since(claimed).Seconds()/float64(n))
 		w.claiming = append(w.claiming, claimed.Sub(began).Seconds()/float64(n))
 	}
