@@ -10,8 +10,8 @@ import (
 type recipe struct {
 	// These are cycles: for the row, for each column and byte, and for each row that comes out.
 	row, column, byte, output float64
-	// reads counts those at random places in the state.
-	reads float64
+	// reads counts those at random places in the state, and fetches those that each row which comes out takes besides.
+	reads, fetches float64
 	// wakes is the share of a task's waking that falls to it. Any operator then finds its caches cold.
 	wakes float64
 }
@@ -50,9 +50,9 @@ func recipeOf(kind string) (r recipe) {
 	case "top-k", "dedupe":
 		r = recipe{row: 80, column: 10, output: 100, reads: 2}
 	case "lookup":
-		r = recipe{row: 20, column: 2, output: 50, reads: 2}
+		r = recipe{row: 20, column: 2, output: 50, reads: 2, fetches: 4}
 	case "join":
-		r = recipe{row: 100, column: 5, output: 100, reads: 3}
+		r = recipe{row: 100, column: 5, output: 100, reads: 3, fetches: 2}
 	default:
 		r = recipe{row: 300, column: 20, output: 50, reads: 4}
 	}
@@ -73,7 +73,7 @@ func Analytic(p hardware.Profile, w Work) float64 {
 	} else {
 		r := recipeOf(w.Kind)
 		cycles := r.row + r.column*w.Columns + r.byte*w.RowBytes + r.output*w.Selectivity + stateCycles*w.StateBytes/max(w.Rows, 1)
-		secs = secs*min(w.Selectivity, 1) + cycles/p.ClockHz + r.reads*p.LatencySecs(w.StateBytes/w.Tasks)/overlap
+		secs = secs*min(w.Selectivity, 1) + cycles/p.ClockHz + (r.reads+r.fetches*min(w.Selectivity, 1))*p.LatencySecs(w.StateBytes/w.Tasks)/overlap
 		batchSecs = p.WakeSecs * max(r.wakes, coldCaches)
 	}
 	if secs *= p.Contention(w.Tasks); w.BatchRows > 0 {

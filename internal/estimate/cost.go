@@ -21,6 +21,9 @@ type Regime struct {
 	Deviations float64
 	// Saturated has rows come as fast as they are taken, so that batches are full and no task sleeps.
 	Saturated bool
+	// Hedge adds so many standard deviations to each task's utilization, and nothing to the machine's. An
+	// operator that turns out dearer than expected holds up a lone task, where several would have shared the excess.
+	Hedge float64
 }
 
 // batchRows is how many rows of a flow arrive together, when tasks wait for them.
@@ -124,7 +127,7 @@ func (s *Space) option(c *choice, r Regime) search.Option {
 		cores, operating := cost.At(e.Cores, e.CoresSpread, r.Deviations), cost.At(e.Cores-e.ExchangeCores, e.CoresSpread, r.Deviations)
 		o.Covers, o.CPU, o.Error = append(o.Covers, w.node.Name), o.CPU+cores, o.Error+w.error
 		o.MemoryMB, o.LatencyMs = o.MemoryMB+cost.At(e.StateBytes, e.StateSpread, r.Deviations)/megabyte, o.LatencyMs+w.latencyMs
-		if own, serial = own+operating, serial+operating*w.serialShare; e.In.RowsPerSec > 0 {
+		if own, serial = own+cost.At(operating, e.CoresSpread, r.Hedge), serial+operating*w.serialShare; e.In.RowsPerSec > 0 {
 			batchSecs += cores / e.In.RowsPerSec * e.Work.BatchRows
 		}
 		if w == last && len(e.Outputs) > 0 {

@@ -9,6 +9,8 @@ import (
 const (
 	// taskSecs is what each task costs once.
 	taskSecs = 200e-6
+	// hedge is the [Regime.Hedge] of a plan that is to finish soonest.
+	hedge = 0.8
 	// handoffCoresPerMB is the cores that encoding or decoding one MB a second takes.
 	handoffCoresPerMB = 0.001
 

@@ -92,6 +92,9 @@ func Options(w *workflow.Workflow, statistics sample.Statistics, config Config) 
 	s := &Space{Problem: emptyProblem(w, nodes), config: config, stretch: 1, fences: newFences(nodes)}
 	s.flows = newFlows(w, statistics, config.Knowledge.Here(), nodes)
 	s.Regime = Regime{Deviations: cost.Deviations(w.Goal.AtPercentile()), Saturated: w.Goal.SeeksThroughput() && (w.Goal != nil || !s.flows.endless)}
+	if w.Goal == nil && s.Regime.Saturated {
+		s.Regime.Hedge = hedge
+	}
 	for _, n := range nodes {
 		s.SourceRowsPerSec += s.flows.read[n].RowsPerSec
 	}

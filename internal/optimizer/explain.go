@@ -116,7 +116,7 @@ func (o *optimizer) warnings(p *plan.Plan) (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("%q can only run as one task, so its parallelism of %d is ignored", op.Name, op.Pin.Parallelism))
 		}
 	}
-	if declared && p.Objectives[search.Utilization] > 1 {
+	if declared && p.Saturation > 1 {
 		warnings = append(warnings, fmt.Sprintf("this plan sustains %s, less than the rate of %s", unit.Rate(p.Throughput()), unit.Rate(p.SourceRowsPerSec)))
 	}
 	owners := p.Owners()

@@ -25,13 +25,14 @@ func (o *optimizer) outcomeAt(options []int, percentile float64) plan.Outcome {
 
 // saturate works out what limits an outcome's throughput.
 func (o *optimizer) saturate(outcome plan.Outcome, options []int, regime estimate.Regime) plan.Outcome {
-	switch {
-	case o.workflow.Priced():
-	case !regime.Saturated:
-		regime.Saturated = true
-		full, _ := o.space.Outcome(options, regime)
-		outcome.Saturation = full.Saturation
-	case o.workflow.Goal == nil:
+	if o.workflow.Priced() {
+		return outcome
+	}
+	if full := (estimate.Regime{Deviations: regime.Deviations, Saturated: true}); full != regime {
+		restated, _ := o.space.Outcome(options, full)
+		outcome.Saturation = restated.Saturation
+	}
+	if o.workflow.Goal == nil && regime.Saturated {
 		outcome.Saturation = max(outcome.Saturation, o.space.Finishing(options, regime))
 	}
 	return outcome
