@@ -43,7 +43,9 @@ class Lab:
         for old in self.folder.glob("out.*"):
             old.unlink()
         command = [str(self.weir), *arguments, "--report", "out.report"]
-        return subprocess.Popen(command, cwd=self.folder, env={**os.environ, "WEIR_HOME": str(home)}, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+        return subprocess.Popen(
+            command, cwd=self.folder, env={**os.environ, "WEIR_HOME": str(home)}, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL
+        )
 
     def finish(self, process: subprocess.Popen[bytes]) -> Report:
         assert process.stdin is not None
@@ -128,7 +130,9 @@ def plot(stages: dict[str, list[Report]], path: Path) -> None:
     for panel, (what, title) in zip(axes, {"throughput": "Throughput, rows/s", "cpu": "Processor time, s"}.items(), strict=True):
         for (stage, reports), marker in zip(stages.items(), "x+o", strict=True):
             points = figures(reports, what)
-            panel.loglog([p["measured"] for p in points], [p["predicted"] for p in points], marker, markersize=5, fillstyle="none", label=stage)
+            panel.loglog(
+                [p["measured"] for p in points], [p["predicted"] for p in points], marker, markersize=5, fillstyle="none", label=stage
+            )
         panel.axline((1, 1), (2, 2), color="grey", linewidth=0.5)
         values = [p[key] for reports in stages.values() for p in figures(reports, what) for key in ("measured", "predicted")]
         span = (min(values) / 1.2, max(values) * 1.2)

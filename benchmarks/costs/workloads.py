@@ -24,7 +24,11 @@ db.execute('''
 ''')
 """
 # Real files are read several times over, to last long enough to time.
-REAL = {"ais": ("ais/santa_barbara_2018_0601-0604.csv.gz", 2), "trades": ("stocks/trades_20131007.csv.gz", 6), "taxi": ("quality/taxi_train.csv", 100)}
+REAL = {
+    "ais": ("ais/santa_barbara_2018_0601-0604.csv.gz", 2),
+    "trades": ("stocks/trades_20131007.csv.gz", 6),
+    "taxi": ("quality/taxi_train.csv", 100),
+}
 
 MINUTE = "INTERVAL '1' MINUTE"
 # Each has its flags, if any, after the query.
@@ -32,10 +36,24 @@ FINITE: dict[str, tuple[str, ...]] = {
     "count": ("SELECT count(*), avg(sog) FROM 'ships.csv'",),
     "rare filter": ("SELECT * FROM 'ships.csv' WHERE sog > 19 AND heading < 20",),
     "copy": ("SELECT mmsi, time, lat, lon FROM 'ships.csv' WHERE sog > 12",),
-    "minute windows": (f"SELECT mmsi, window_start, count(*), avg(sog) FROM tumble('ships.csv', time, {MINUTE}) WHERE sog > 2 GROUP BY ALL",),
-    "hour windows": ("SELECT mmsi, window_start, circular_var(cog) FROM tumble('ships.csv', time, INTERVAL '1' HOUR) GROUP BY ALL", "--lateness", "5s"),
-    "sliding": (f"SELECT mmsi, window_start, max(sog) FROM hop('ships.csv', time, {MINUTE}, INTERVAL '5' MINUTE) GROUP BY ALL", "--lateness", "5s"),
-    "sessions": (f"SELECT mmsi, window_start, count(*) FROM session('ships.csv', time, {MINUTE}) WHERE sog > 5 GROUP BY ALL", "--lateness", "5s"),
+    "minute windows": (
+        f"SELECT mmsi, window_start, count(*), avg(sog) FROM tumble('ships.csv', time, {MINUTE}) WHERE sog > 2 GROUP BY ALL",
+    ),
+    "hour windows": (
+        "SELECT mmsi, window_start, circular_var(cog) FROM tumble('ships.csv', time, INTERVAL '1' HOUR) GROUP BY ALL",
+        "--lateness",
+        "5s",
+    ),
+    "sliding": (
+        f"SELECT mmsi, window_start, max(sog) FROM hop('ships.csv', time, {MINUTE}, INTERVAL '5' MINUTE) GROUP BY ALL",
+        "--lateness",
+        "5s",
+    ),
+    "sessions": (
+        f"SELECT mmsi, window_start, count(*) FROM session('ships.csv', time, {MINUTE}) WHERE sog > 5 GROUP BY ALL",
+        "--lateness",
+        "5s",
+    ),
     "top of each minute": (
         f"SELECT window_start, mmsi FROM tumble('ships.csv', time, {MINUTE}) QUALIFY row_number() OVER (PARTITION BY window_start ORDER BY sog DESC) <= 3",
     ),
@@ -57,7 +75,9 @@ FINITE: dict[str, tuple[str, ...]] = {
     "running sum": ("SELECT id, sum(price) OVER (PARTITION BY item ORDER BY id) FROM 'orders.csv.zst'",),
     "zstd to JSON": ("SELECT id, item, price * quantity AS total FROM 'orders.csv.zst'", "--output", "out.jsonl"),
     "real AIS": ("SELECT mmsi, window_start, max(sog) FROM tumble('ais/*', time, INTERVAL '10' MINUTE) WHERE sog > 2 GROUP BY ALL",),
-    "real trades": ("SELECT symbol, ms / 60000 AS minute, sum(price_e4 * volume) / sum(volume) FROM 'trades/*' WHERE volume > 0 GROUP BY ALL",),
+    "real trades": (
+        "SELECT symbol, ms / 60000 AS minute, sum(price_e4 * volume) / sum(volume) FROM 'trades/*' WHERE volume > 0 GROUP BY ALL",
+    ),
     "real taxis": ("SELECT company, payment_type, avg(fare), count(DISTINCT trip_start_hour) FROM 'taxi/*' GROUP BY ALL",),
 }
 # These read ships.csv from standard input, at a rate. Each has that rate, the goal, and the operators between source and sink.

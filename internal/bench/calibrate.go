@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"slices"
@@ -11,7 +12,6 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/cost"
-	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/gp"
 	"github.com/weir/weir/internal/hardware"
 	"github.com/weir/weir/internal/platform"
@@ -53,7 +53,11 @@ type Calibration struct {
 	Disturbed int
 	// Missed names the subjects that there was no time for.
 	Missed []string
-	Took   time.Duration
+	// Failures says why some subjects could not run at all.
+	Failures []string
+	// Thorough reports that it had the time, and all the subjects, to profile the machine well.
+	Thorough bool
+	Took     time.Duration
 }
 
 // ErrBusy is the error of a calibration in which most trials were disturbed.
@@ -62,6 +66,9 @@ var ErrBusy = errors.New("this machine is too busy to measure: most micro-benchm
 // Calibrate measures the hardware, and then the subjects for as long as the budget lasts, sharing
 // that evenly. If ctx ends after the hardware is known, it returns what it has, and no error.
 func Calibrate(ctx context.Context, config Config) (_ *Calibration, err error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
 	c := calibrator{Config: config, began: time.Now(), rig: rig{platform: config.Platform, files: map[stored]string{}}}
 	c.Budget, c.Subjects = cmp.Or(c.Budget, DefaultBudget), or(c.Subjects, Subjects()...)
 	if c.rig.folder, err = os.MkdirTemp("", "weir-calibrate-"); err != nil {
@@ -79,6 +86,7 @@ func Calibrate(ctx context.Context, config Config) (_ *Calibration, err error) {
 		return nil, err
 	}
 	c.found.Profile.Efficiency, c.found.Took = efficiency(c.found.Results, c.found.Profile.Cores), time.Since(c.began)
+	c.found.Thorough = config.Subjects == nil && c.found.Took >= DefaultBudget/2
 	return &c.found, nil
 }
 
@@ -104,8 +112,12 @@ func (c *calibrator) study(ctx context.Context) error {
 	}
 	defer func() {
 		for i, st := range studies {
-			if len(st.data.Y) == 0 && st.open() {
+			switch {
+			case len(st.data.Y) > 0:
+			case st.open():
 				c.found.Missed = append(c.found.Missed, c.Subjects[i].Name)
+			case st.refusal != nil:
+				c.found.Failures = append(c.found.Failures, fmt.Sprintf("%s could not be measured: %v", st.trials[0].Entry(), st.refusal))
 			}
 		}
 	}()
@@ -127,18 +139,18 @@ func (c *calibrator) study(ctx context.Context) error {
 	return nil
 }
 
-// try runs a study's next trial. That some trials cannot run, such as a sort of a live stream, is no error.
+// try runs a study's next trial. That some trials cannot run, such as a sort of a live stream or one too large for the memory, is no error.
 func (c *calibrator) try(ctx context.Context, st *study, chooser gp.Chooser) error {
 	began := time.Now()
 	i := st.next(chooser)
 	c.report(st.trials[i].Operator())
 	result, err := c.rig.run(ctx, st.trials[i], nil)
 	switch st.spent += time.Since(began); {
-	case diag.IsBadInput(err):
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil:
 		st.refusal = cmp.Or(st.refusal, err)
 		return nil
-	case err != nil:
-		return err
 	case result.Disturbed:
 		c.found.Disturbed++
 	default:
@@ -148,7 +160,7 @@ func (c *calibrator) try(ctx context.Context, st *study, chooser gp.Chooser) err
 	return nil
 }
 
-// Keep stores a calibration, unless it was so disturbed that the rest of it is in doubt too.
+// Keep stores a calibration, unless it was so disturbed that the rest of it is in doubt too. Only a thorough one replaces an earlier profile.
 func (c *Calibration) Keep(s *store.Store, now time.Time) error {
 	if 2*c.Disturbed > len(c.Results) {
 		return ErrBusy
@@ -165,6 +177,9 @@ func (c *Calibration) Keep(s *store.Store, now time.Time) error {
 	}
 	if err := cost.Keep(s, cost.Calibrated, now, examples); err != nil {
 		return err
+	}
+	if !c.Thorough && !cost.Open(s).Here().At.IsZero() {
+		return nil
 	}
 	return cost.KeepProfile(s, now, c.Profile)
 }

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/gp"
+	"github.com/weir/weir/internal/unit"
 )
 
 // A Grid lists the values to try of each thing that trials vary. An empty list leaves the choice to Weir.
@@ -23,17 +25,35 @@ func or[T any](given []T, otherwise ...T) []T {
 	return otherwise
 }
 
+// check refuses a grid with more trials than could be listed, or with one that would fill the disk.
+func (g Grid) check() error {
+	const mostTrials, mostInputBytes = 2000, 2e9
+	count := 1
+	for _, n := range []int{len(g.Rates), len(g.Parallelism), len(g.RowBytes), len(g.Keys), len(g.Sources), len(g.Sinks)} {
+		count *= max(n, 1)
+	}
+	if count > mostTrials {
+		return diag.Errorf(diag.Pos{}, "those values make %s combinations, and the limit is %s", unit.Count(int64(count)), unit.Count(mostTrials))
+	}
+	if keys, bytes := slices.Max(or(g.Keys, manyKeys)), slices.Max(or(g.RowBytes, wide)); 2*float64(keys)*float64(bytes) > mostInputBytes {
+		return diag.Errorf(diag.Pos{}, "two rows of %d bytes for each of %s keys are more than the limit of %s; ask for fewer keys or smaller rows",
+			bytes, unit.Count(int64(keys)), unit.Size(mostInputBytes))
+	}
+	return nil
+}
+
+const someKeys, manyKeys, narrow, wide = 4096, 200_000, 40, 160
+
 // trials lists every combination. Where the choice is Weir's, it leaves out those that take long and tell little.
 func (g Grid) trials(s *Subject, cores int) (all []Trial) {
-	const someKeys, narrow = 4096, 40
 	all = []Trial{{subject: s}}
-	keys := []int{256, someKeys, 32768, 200_000}
+	keys := []int{256, someKeys, 32768, manyKeys}
 	if s.sources != nil || s.sinks != nil {
 		keys = []int{someKeys}
 	}
 	all = cross(all, s.forms, func(t *Trial, f form) bool { t.form = f; return true })
 	all = cross(all, or(g.Keys, keys...), func(t *Trial, keys int) bool { t.Keys = keys; return true })
-	all = cross(all, or(g.RowBytes, narrow, 160), func(t *Trial, bytes int) bool {
+	all = cross(all, or(g.RowBytes, narrow, wide), func(t *Trial, bytes int) bool {
 		t.RowBytes = bytes
 		return g.RowBytes != nil || bytes == narrow || t.Keys < 100_000
 	})

@@ -122,6 +122,9 @@ func (r *rig) run(ctx context.Context, t Trial, adjust func(*plan.Plan)) (Result
 		return Result{}, err
 	}
 	rows := float64(o.SourceRows())
+	if rows == 0 {
+		return Result{}, diag.Errorf(diag.Pos{}, "it reads no rows, so there is nothing to measure")
+	}
 	result := Result{
 		Trial: t, Sustained: rows / o.Elapsed.Seconds(), LatencySecs: o.Latency.Seconds(), SecsPerRow: o.Overhead() * o.Working().Seconds() / rows,
 		StateBytes: float64(o.StateBytes()), Lesson: learn.From(p, o, hardware.Typical()), plan: p, observed: o,

@@ -46,6 +46,10 @@ func calibrateCommand(c *console) *cobra.Command {
 			if err := found.Keep(s, time.Now()); err != nil {
 				return err
 			}
+			if cmd.Context().Err() != nil {
+				fmt.Fprintf(c.stderr, "weir: interrupted; kept %s\n", unit.Plural(int64(len(found.Results)-found.Disturbed), "micro-benchmark"))
+				return exit(exitInterrupted)
+			}
 			return c.calibrated(cost.Open(s), found, config.Subjects != nil, *asJSON)
 		})
 	}
@@ -69,7 +73,7 @@ func (c *console) calibrated(k *cost.Knowledge, found *bench.Calibration, listTr
 	if found.Disturbed > 0 {
 		c.warn(fmt.Sprintf("%d of %d micro-benchmarks were disturbed, and are left out", found.Disturbed, len(found.Results)))
 	}
-	if found.Missed != nil {
+	if c.warn(found.Failures...); found.Missed != nil {
 		c.warn("there was no time for " + strings.Join(found.Missed, ", ") + "; allow more with --time-limit")
 	}
 	kinds := k.Here().Summaries()

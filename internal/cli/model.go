@@ -127,10 +127,8 @@ func exportCommand(c *console) *cobra.Command {
 				case err != nil:
 				case len(args) == 0 || args[0] == "-":
 					err = c.print(whole.String())
-				case sameFile(args[0], s.Path()):
-					err = diag.Errorf(diag.Pos{File: args[0]}, "this is the store itself; name another file")
 				default:
-					err = os.WriteFile(args[0], whole.Bytes(), 0o666)
+					err = saved{path: args[0], what: "export", start: `{"type":"weir-export"`}.write(whole.Bytes())
 				}
 				if err == nil {
 					fmt.Fprintf(c.stderr, "Exported %s.\n", counted(n))
@@ -139,12 +137,6 @@ func exportCommand(c *console) *cobra.Command {
 			})
 		},
 	}
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 func importCommand(c *console) *cobra.Command {
@@ -162,7 +154,7 @@ func importCommand(c *console) *cobra.Command {
 				name, in = args[0], file
 			}
 			return withStore(store.Open, func(s *store.Store) error {
-				n, err := s.Import(name, in, time.Now(), cost.CheckRecord, cost.CheckMachine)
+				n, err := cost.Import(s, name, in, time.Now())
 				if err != nil {
 					return err
 				}

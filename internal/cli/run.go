@@ -2,8 +2,8 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -35,13 +35,19 @@ func runCommand(c *console) *cobra.Command {
 type running struct {
 	*console
 	platform embedded.Platform
-	report   string
+	report   saved
 }
 
 func newRunning(cmd *cobra.Command, c *console) *running {
 	r := &running{console: c, platform: embedded.Platform{Streams: c.streams()}}
 	memoryFlag(cmd, &r.platform.MemoryBytes)
-	cmd.Flags().StringVar(&r.report, "report", "", "Save predicted beside measured in this `file`, as JSON.")
+	r.report = saved{what: "report", start: draw.ReportStart}
+	cmd.Flags().Var(&parsed{typeName: "file", parse: func(path string) error {
+		if r.report.path = path; path == "-" {
+			return errors.New("standard output is for the results; name a file")
+		}
+		return r.report.check()
+	}}, "report", "Save predicted beside measured in this file, as JSON.")
 	return r
 }
 
@@ -73,7 +79,7 @@ func (r *running) run(ctx context.Context, p *plan.Plan, home *learn.Home, verbo
 			fmt.Fprint(r.stderr, "\n", draw.Printable(lesson), "\n")
 		}
 	}
-	if r.report != "" && err == nil && o.Ending != plan.Interrupted {
+	if r.report.path != "" && err == nil && o.Ending != plan.Interrupted {
 		err = r.saveReport(p, o)
 	}
 	if o.Ending != plan.Failed && o.Ending != plan.Interrupted {
@@ -95,5 +101,5 @@ func (r *running) saveReport(p *plan.Plan, o plan.Observation) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(r.report, text, 0o666)
+	return r.report.write(text)
 }

@@ -38,6 +38,9 @@ func sqlCommand(c *console) *cobra.Command {
 	explain := cmd.Flags().Bool("explain", false, "Print the plan instead of running it.")
 	cmd.SetFlagErrorFunc(explainComment)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *explain && r.report.path != "" {
+			return diag.Errorf(diag.Pos{}, "--explain runs nothing, so there is no --report to save")
+		}
 		err := withHome(func(home *learn.Home) error {
 			return runQuery(cmd.Context(), args[0], options, home, func(p *plan.Plan) error {
 				if *explain {

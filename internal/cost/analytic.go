@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"math"
 	"strings"
 
 	"github.com/weir/weir/internal/hardware"
@@ -14,14 +15,16 @@ type recipe struct {
 	reads, fetches float64
 	// wakes is the share of a task's waking that falls to it. Any operator then finds its caches cold.
 	wakes float64
+	// growth is the cycles for each byte that the state grows by: fresh pages, copying as tables double, and collecting.
+	growth float64
+	// doubt is the part of a sample's surprise that is not believed. The time to fill a small state is mostly that of fresh memory, which varies severalfold.
+	doubt float64
 }
 
 const (
 	// overlap is how many reads are under way at once, since operators probe for a whole batch together.
-	overlap = 3
-	// stateCycles is for each byte that the state grows by: fresh pages, copying as tables double, and collecting.
-	stateCycles = 4
-	coldCaches  = 0.15
+	overlap    = 3
+	coldCaches = 0.15
 )
 
 func recipeOf(kind string) (r recipe) {
@@ -45,16 +48,20 @@ func recipeOf(kind string) (r recipe) {
 		r = recipe{row: 8, output: 20}
 	case "map", "window":
 		r = recipe{row: 5, column: 2, output: 5}
-	case "aggregate", "partial":
-		r = recipe{row: 40, column: 5, output: 100, reads: 2}
-	case "top-k", "dedupe":
-		r = recipe{row: 80, column: 10, output: 100, reads: 2}
+	case "aggregate":
+		r = recipe{row: 50, column: 5, output: 350, reads: 1, fetches: 5, growth: 3, doubt: 0.35}
+	case "partial":
+		r = recipe{row: 30, column: 5, output: 220, reads: 0.7, fetches: 3, growth: 5, doubt: 0.35}
+	case "top-k":
+		r = recipe{row: 100, column: 5, output: 100, reads: 2, growth: 20, doubt: 0.4}
+	case "dedupe":
+		r = recipe{row: 700, column: 5, output: 100, reads: 7, growth: 1, doubt: 0.5}
 	case "lookup":
-		r = recipe{row: 20, column: 2, output: 50, reads: 2, fetches: 4}
+		r = recipe{row: 40, column: 5, output: 130, reads: 1.5, fetches: 1.5, growth: 20, doubt: 0.6}
 	case "join":
-		r = recipe{row: 100, column: 5, output: 100, reads: 3, fetches: 2}
+		r = recipe{row: 150, column: 5, output: 350, reads: 2, fetches: 8, growth: 2, doubt: 0.3}
 	default:
-		r = recipe{row: 300, column: 20, output: 50, reads: 4}
+		r = recipe{row: 700, column: 5, output: 50, reads: 9, growth: 2, doubt: 0.3}
 	}
 	if compression != "" {
 		r.row, r.byte = r.row+500, r.byte+10
@@ -66,13 +73,13 @@ func recipeOf(kind string) (r recipe) {
 func Analytic(p hardware.Profile, w Work) float64 {
 	secs, batchSecs := 2*w.RowBytes/p.BytesPerSec, 0.0
 	if w.Kind == Queue || w.Kind == Partition {
-		secs += (2*w.Columns + 1) / p.ClockHz
+		secs += (8*w.Columns + 1) / p.ClockHz
 		if batchSecs = p.QueueSecs + p.MergeSecs + p.WakeSecs; w.Kind == Partition {
-			secs, batchSecs = secs+p.PartitionSecs, batchSecs*w.Tasks
+			secs, batchSecs = secs+p.PartitionSecs+12*w.Columns/p.ClockHz, batchSecs*w.Tasks
 		}
 	} else {
 		r := recipeOf(w.Kind)
-		cycles := r.row + r.column*w.Columns + r.byte*w.RowBytes + r.output*w.Selectivity + stateCycles*w.StateBytes/max(w.Rows, 1)
+		cycles := r.row + r.column*w.Columns + r.byte*w.RowBytes + r.output*w.Selectivity + r.growth*w.StateBytes/max(w.Rows, 1)
 		secs = secs*min(w.Selectivity, 1) + cycles/p.ClockHz + (r.reads+r.fetches*min(w.Selectivity, 1))*p.LatencySecs(w.StateBytes/w.Tasks)/overlap
 		batchSecs = p.WakeSecs * max(r.wakes, coldCaches)
 	}
@@ -93,7 +100,9 @@ func surprise(p hardware.Profile, w Work) float64 {
 
 // scaled is the analytic time, brought into line with the sample if there is one. Waking costs the same however dear a row is.
 func scaled(p hardware.Profile, w Work) float64 {
-	busy := w
+	const noise = 1.1 // a surprise beyond threefold is the operator's own, such as a dear expression
+	factor, busy := surprise(p, w), w
+	factor /= math.Exp(recipeOf(w.Kind).doubt * min(max(math.Log(factor), -noise), noise))
 	busy.BatchRows = 0
-	return Analytic(p, w) + Analytic(p, busy)*(surprise(p, w)-1)
+	return Analytic(p, w) + Analytic(p, busy)*(factor-1)
 }

@@ -2,6 +2,7 @@ package cost
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -57,7 +58,8 @@ func TestAnalyticCostGrowsAsCachesRunOut(t *testing.T) {
 }
 
 func TestASampleScalesTheRowsButNotTheWaking(t *testing.T) {
-	w := grouping(1e6)
+	w := grouping(0)
+	w.Kind = "filter"
 	w.Sample, w.SampledSecs = w.Load, 50*Analytic(hardware.Typical(), w)
 	m := Open(nil).Here()
 	flatOut := m.Price(w)
@@ -117,14 +119,14 @@ func TestRecallFollowsTheExpectationWhileTheDataIsAlike(t *testing.T) {
 	e.Measured, e.Expected = Yield{Rows: 500, StateBytes: Unknown}, Yield{Rows: 100}
 	m, rows := Open(known(t, Learned, e)).Here(), func(y Yield) float64 { return y.Rows }
 	for expected, want := range map[float64]float64{100: 500, 200: 1000, 1000: 0, 0: 0} {
-		if got, _, ok := m.Recall(e.Work, "", rows, expected); got != want || ok != (want > 0) {
+		if got, ok := m.Recall(e.Work, "", rows, expected); got.Value != want || ok != (want > 0) {
 			t.Errorf("expecting %v: got %v, want %v", expected, got, want)
 		}
 	}
-	if _, _, ok := m.Recall(ran("b", "", 0).Work, "", rows, 100); ok {
+	if _, ok := m.Recall(ran("b", "", 0).Work, "", rows, 100); ok {
 		t.Error("recalled another sub-workflow's rows")
 	}
-	if _, _, ok := m.Recall(e.Work, "", func(y Yield) float64 { return y.StateBytes }, 0); ok {
+	if _, ok := m.Recall(e.Work, "", func(y Yield) float64 { return y.StateBytes }, 0); ok {
 		t.Error("recalled what was not measured")
 	}
 }
@@ -147,13 +149,33 @@ func TestASampleCarriesOverToOtherHardware(t *testing.T) {
 	}
 }
 
-func TestNonsenseIsRefused(t *testing.T) {
-	for want, numbers := range map[string]map[string]float64{`"s" is -1`: {"s": -1}, `needs "tasks"`: {"s": 1e-6}, `"state" is 1e+300`: {"state": 1e300}} {
-		if err := CheckRecord(store.Record{Numbers: numbers}); err == nil || !strings.Contains(err.Error(), want) {
+func TestNonsenseIsNotImported(t *testing.T) {
+	const record = `{"type":"record","machine":"m","platform":"p","kind":"k","subject":"","name":"","origin":"learned","labels":{},"at":"%d-01-01T00:00:00Z","numbers":{%s}}`
+	for want, line := range map[string]string{
+		`"s" is -1`:         fmt.Sprintf(record, 2030, `"s":-1`),
+		`needs "tasks"`:     fmt.Sprintf(record, 2030, `"s":1e-6`),
+		`"state" is 1e+300`: fmt.Sprintf(record, 2030, `"state":1e300`),
+		"in the future":     fmt.Sprintf(record, 2031, ""),
+		"speedup is 0":      `{"type":"machine","id":"m","at":"2030-01-01T00:00:00Z","profile":{"cores":2}}`,
+	} {
+		text := `{"type":"weir-export","version":1}` + "\n" + line + "\n" + `{"type":"end"}`
+		if _, err := Import(known(t, Learned), "x", strings.NewReader(text), now); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
-	if err := CheckMachine(store.Machine{ID: "x", Profile: []byte(`{"cores": 2}`)}); err == nil || !strings.Contains(err.Error(), "speedup is 0") {
-		t.Errorf("got %v", err)
+}
+
+func TestTheCostOfWakingSaysNothingOfFullBatches(t *testing.T) {
+	var examples []Example
+	for _, lineage := range []string{"a", "b", "c", "d"} {
+		e := ran(lineage, "alone", 1e-3)
+		e.BatchRows = 1
+		examples = append(examples, e)
 	}
+	m, w := Open(known(t, Learned, examples...)).Here(), ran("a", "alone", 0).Work
+	near(t, "flat out", m.Price(w).Secs, Analytic(m.Profile, w), 1.000001)
+	w.BatchRows = 400
+	near(t, "in large batches", m.Price(w).Secs, Analytic(m.Profile, w), 1.000001)
+	w.BatchRows = 1
+	near(t, "a row at a time", m.Price(w).Secs, 1e-3, 1.2)
 }

@@ -1,9 +1,11 @@
 package cost
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/weir/weir/internal/hardware"
@@ -84,16 +86,21 @@ func exampleOf(r store.Record) (e Example, err error) {
 	return e, nil
 }
 
-// CheckRecord refuses a record that no run could have left.
-func CheckRecord(r store.Record) error {
-	_, err := exampleOf(r)
-	return err
-}
-
-// CheckMachine refuses a profile that no calibration could have left.
-func CheckMachine(m store.Machine) error {
-	_, err := profileOf(m)
-	return err
+// Import adds an export to a store, unless it holds something that no run or calibration could have left.
+func Import(s *store.Store, name string, in io.Reader, now time.Time) (store.Counts, error) {
+	past := func(at time.Time) error {
+		if at.After(now.Add(24 * time.Hour)) { // it would outrank all that is measured until then
+			return fmt.Errorf("%s is in the future; check the clock of the machine that it came from", at.Format(time.DateOnly))
+		}
+		return nil
+	}
+	return s.Import(name, in, now, func(r store.Record) error {
+		_, err := exampleOf(r)
+		return cmp.Or(err, past(r.At))
+	}, func(m store.Machine) error {
+		_, err := profileOf(m)
+		return cmp.Or(err, past(m.At))
+	})
 }
 
 func profileOf(m store.Machine) (p hardware.Profile, err error) {

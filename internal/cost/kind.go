@@ -27,8 +27,16 @@ const (
 type kind struct {
 	machine             *Machine
 	calibrated, learned []Example
-	// models has one for work with a sample and one for work without, once asked for. One is nil if too little is known.
-	models map[bool]*gp.Model
+	// models has those that were asked for. One is nil if too little is known.
+	models map[regime]*gp.Model
+}
+
+// A regime is work that one model can cover. What waking costs says nothing of what rows do.
+type regime struct{ sampled, paced bool }
+
+// alike reports whether two batch sizes are near enough for the cost of one to tell that of the other.
+func alike(a, b Work) bool {
+	return (a.BatchRows > 0) == (b.BatchRows > 0) && math.Abs(logBatch(a)-logBatch(b)) < math.Log(16)
 }
 
 func (m *Machine) kind(name string) *kind {
@@ -37,7 +45,7 @@ func (m *Machine) kind(name string) *kind {
 			all := m.knowledge.examples(store.Filter{Machine: m.Name, Kind: name, Origin: string(origin), Newest: newest})
 			return slices.DeleteFunc(all, func(e Example) bool { return e.Secs == 0 })
 		}
-		m.kinds[name] = &kind{machine: m, calibrated: read(Calibrated, mostCalibrated), learned: typical(read(Learned, mostLearned)), models: map[bool]*gp.Model{}}
+		m.kinds[name] = &kind{machine: m, calibrated: read(Calibrated, mostCalibrated), learned: typical(read(Learned, mostLearned)), models: map[regime]*gp.Model{}}
 	}
 	return m.kinds[name]
 }
@@ -73,8 +81,8 @@ func (k *kind) price(w Work) Price {
 	case !k.machine.At.IsZero():
 		price.Spread, price.Origin = analyticSpread, Calibrated
 	}
-	model := k.model(sampled)
-	if model == nil {
+	model := k.model(regime{sampled, w.BatchRows > 0})
+	if model == nil || len(k.calibrated) == 0 && !slices.ContainsFunc(k.learned, func(e Example) bool { return alike(e.Work, w) }) {
 		return price
 	}
 	predicted := model.Predict(k.inputs(w), price.Secs)
@@ -87,21 +95,22 @@ func (k *kind) price(w Work) Price {
 	return price
 }
 
-func (k *kind) model(sampled bool) *gp.Model {
-	if _, tried := k.models[sampled]; !tried {
-		k.models[sampled] = nil
-		if data := k.data(sampled); len(data.Y) >= leastExamples {
-			k.models[sampled], _ = gp.Fit(data, gp.Config{Quick: true}) // without a model, the analytic one stands
+func (k *kind) model(r regime) *gp.Model {
+	if _, tried := k.models[r]; !tried {
+		k.models[r] = nil
+		if data := k.data(r); len(data.Y) >= leastExamples {
+			k.models[r], _ = gp.Fit(data, gp.Config{Quick: true}) // without a model, the analytic one stands
 		}
 	}
-	return k.models[sampled]
+	return k.models[r]
 }
 
-func (k *kind) data(sampled bool) (data gp.Data) {
+func (k *kind) data(r regime) (data gp.Data) {
 	for _, e := range slices.Concat(k.calibrated, k.learned) {
-		if !sampled {
+		if !r.sampled {
 			e.SampledSecs = 0
-		} else if e.SampledSecs == 0 {
+		}
+		if r != (regime{e.SampledSecs > 0, e.BatchRows > 0}) {
 			continue
 		}
 		data.X, data.Y, data.Mean = append(data.X, k.inputs(e.Work)), append(data.Y, e.Secs), append(data.Mean, scaled(k.machine.Profile, e.Work))

@@ -14,18 +14,20 @@ const (
 	recentRuns = 7
 	// mostDrift is how far an estimate may have moved since a run, for that run still to be of the same data.
 	mostDrift = 4
+	// A whole that differs more from its parts met something that will not come again.
+	leastStretch, mostStretch = 0.5, 3
 )
 
 // A subject is the runs of one operator.
 type subject struct {
 	examples []Example
-	models   map[string]*gp.Model // by kind
-	codes    map[string]float64   // of lineages and chains
+	models   map[Work]*gp.Model // by kind and batch size
+	codes    map[string]float64 // of lineages and chains
 }
 
 func (m *Machine) subject(id string) *subject {
 	if m.subjects[id] == nil {
-		if m.subjects[id] = (&subject{models: map[string]*gp.Model{}, codes: map[string]float64{}}); id != "" {
+		if m.subjects[id] = (&subject{models: map[Work]*gp.Model{}, codes: map[string]float64{}}); id != "" {
 			m.subjects[id].examples = m.knowledge.examples(store.Filter{Machine: m.Name, Subject: id})
 		}
 	}
@@ -35,13 +37,14 @@ func (m *Machine) subject(id string) *subject {
 // price trusts most the runs of the same chain in the same sub-workflow, then those of the
 // sub-workflow in other chains, and least those of the same operator on other rows.
 func (s *subject) price(p hardware.Profile, w Work) (Price, bool) {
-	if _, tried := s.models[w.Kind]; !tried {
-		s.models[w.Kind] = s.fit(p, w.Kind)
+	key := Work{Kind: w.Kind, BatchRows: w.BatchRows}
+	if _, tried := s.models[key]; !tried {
+		s.models[key] = s.fit(p, key)
 	}
-	if s.models[w.Kind] == nil {
+	if s.models[key] == nil {
 		return Price{}, false
 	}
-	predicted := s.models[w.Kind].Predict(s.inputs(w), Analytic(p, w))
+	predicted := s.models[key].Predict(s.inputs(w), Analytic(p, w))
 	return Price{Secs: predicted.Median, Spread: predicted.Spread, Origin: Learned}, true
 }
 
@@ -57,9 +60,9 @@ func (s *subject) code(name string) float64 {
 }
 
 // fit has too few runs to find hyperparameters from, so it states them.
-func (s *subject) fit(p hardware.Profile, kind string) *gp.Model {
+func (s *subject) fit(p hardware.Profile, like Work) *gp.Model {
 	data := gp.Data{Inputs: []gp.Input{{Name: "lineage", Categorical: true}, {Name: "chain", Categorical: true}, {Name: "tasks"}, {Name: "batch"}, {Name: "state"}}}
-	for _, e := range steady(p, slices.DeleteFunc(slices.Clone(s.examples), func(e Example) bool { return e.Kind != kind || e.Secs == 0 })) {
+	for _, e := range steady(p, slices.DeleteFunc(slices.Clone(s.examples), func(e Example) bool { return e.Kind != like.Kind || e.Secs == 0 || !alike(e.Work, like) })) {
 		data.X, data.Y, data.Mean = append(data.X, s.inputs(e.Work)), append(data.Y, e.Secs), append(data.Mean, Analytic(p, e.Work))
 	}
 	if len(data.Y) == 0 {
@@ -88,20 +91,27 @@ func lowerMedian(values []float64) float64 {
 	return slices.Sorted(slices.Values(values))[(len(values)-1)/2]
 }
 
+// A Memory is a figure that a run measured.
+type Memory struct {
+	Value float64
+	// Copies is as in [Example]. Drift is how far the expected figure has moved since, as a logarithm.
+	Copies, Drift float64
+}
+
 // Recall returns a figure as the last run of a sub-workflow measured it, in a form. It moves with the figure
-// that is expected now, as when the input has grown. ok is false if there was no such run, or it was of other data.
-func (m *Machine) Recall(w Work, form string, figure func(Yield) float64, expected float64) (value, copies float64, ok bool) {
+// that is expected now, as when the input has grown. There is none if there was no such run, or it was of other data.
+func (m *Machine) Recall(w Work, form string, figure func(Yield) float64, expected float64) (Memory, bool) {
 	for _, e := range slices.Backward(m.subject(w.Subject).examples) {
 		measured, then := figure(e.Measured), figure(e.Expected)
 		switch {
 		case e.Lineage != w.Lineage || e.Form != form || measured == Unknown:
 		case expected == then:
-			return measured, max(e.Copies, 1), true
+			return Memory{Value: measured, Copies: max(e.Copies, 1)}, true
 		case expected < then*mostDrift && then < expected*mostDrift:
-			return measured * expected / then, max(e.Copies, 1), true
+			return Memory{measured * expected / then, max(e.Copies, 1), math.Abs(math.Log(expected / then))}, true
 		}
 	}
-	return 0, 1, false
+	return Memory{}, false
 }
 
 // Stretch returns how many times longer a whole workflow runs than its operators' times explain, or 1 if it never ran.
@@ -115,5 +125,5 @@ func (m *Machine) Stretch(subject string) float64 {
 	if recent == nil {
 		return 1
 	}
-	return lowerMedian(recent)
+	return min(max(lowerMedian(recent), leastStretch), mostStretch)
 }

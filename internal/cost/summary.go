@@ -1,7 +1,6 @@
 package cost
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -56,11 +55,12 @@ func (m *Machine) Summaries() (all []Summary) {
 }
 
 func (k *kind) error() float64 {
-	model := cmp.Or(k.model(true), k.model(false))
+	r := regime{sampled: k.model(regime{sampled: true}) != nil}
+	model := k.model(r)
 	if model == nil {
 		return 0
 	}
-	measured, rows := k.data(model == k.model(true)).Y, model.Rows()
+	measured, rows := k.data(r).Y, model.Rows()
 	var factors []float64
 	for i, p := range model.LeaveOneOut() {
 		factors = append(factors, math.Exp(math.Abs(math.Log(p.Median/measured[rows[i]]))))

@@ -68,6 +68,9 @@ func compare(p *plan.Plan, o plan.Observation) (t totals) {
 	return t
 }
 
+// ReportStart is how every [ReportJSON] begins.
+const ReportStart = "{\n  \"version\": 1,\n  \"rows\": "
+
 // ReportJSON is [Report] for programs.
 func ReportJSON(p *plan.Plan, o plan.Observation) ([]byte, error) {
 	type operatorJSON struct {

@@ -48,8 +48,8 @@ func TestAnOptionByHand(t *testing.T) {
 	o := s.Problem.Options[slices.IndexFunc(s.Problem.Options, func(o search.Option) bool {
 		return o.Target == "edge/embedded" && slices.Equal(o.Covers, []string{"f"})
 	})]
-	// On a typical machine, a row from another task takes 3 cycles and a copy, and each batch of 100 wakes the filter's.
-	const taking, sending, starting = 3/3e9 + 2*100/10e9 + 31.2e-6/100, 3/3e9 + 2*4/10e9, 200e-6 / 3600
+	// On a typical machine, a row from another task takes 9 cycles and a copy, and each batch of 100 wakes the filter's.
+	const taking, sending, starting = 9/3e9 + 2*100/10e9 + 31.2e-6/100, 9/3e9 + 2*4/10e9, 200e-6 / 3600
 	const cores, busy = 10_000*(10e-6+taking) + starting, 10_000*10e-6 + 5000*sending + starting
 	for what, pair := range map[string][2]float64{
 		"cores":      {o.CPU, cores},

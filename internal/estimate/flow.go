@@ -7,6 +7,7 @@ package estimate
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/operator"
@@ -68,6 +69,14 @@ func (f *flows) work(n *workflow.Node) cost.Work {
 	return cost.Work{Subject: f.identities[n].subject, Lineage: f.identities[n].lineage}
 }
 
+// remember is [cost.Machine.Recall], unless the sample was the whole input, and so knows better than any earlier run.
+func (f *flows) remember(n *workflow.Node, form operator.Form, figure func(cost.Yield) float64, expected float64) (cost.Memory, bool) {
+	if op := f.statistics[n.Name]; op != nil && slices.ContainsFunc(op.Runs, func(r *sample.Run) bool { return r != nil && r.Exact }) {
+		return cost.Memory{}, false
+	}
+	return f.here.Recall(f.work(n), string(form), figure, expected)
+}
+
 // rateSources gives each source a rate: the declared one, or its rows' own. One with neither,
 // such as a lookup table, is spread over the time that the others take. So is every finite
 // one when the goal is to finish soonest, since the run ends with the last of them.
@@ -82,8 +91,8 @@ func (f *flows) rateSources(nodes []*workflow.Node) {
 		flow := plan.Flow{Rows: float64(spec.Rate) * sample.HorizonSecs, RowsPerSec: float64(spec.Rate), Origin: cost.Declared}
 		if op := f.statistics[n.Name]; op != nil {
 			flow.Rows = op.Source.Rows
-			if rows, _, ok := f.here.Recall(f.work(n), "", func(y cost.Yield) float64 { return y.Read }, flow.Rows); ok {
-				flow.Rows = rows
+			if read, ok := f.remember(n, "", func(y cost.Yield) float64 { return y.Read }, flow.Rows); ok {
+				flow.Rows = read.Value
 			}
 			if flow.RowsPerSec == 0 {
 				flow.RowsPerSec, flow.Origin, flow.Spread = op.Source.RowsPerSec, cost.Sampled, sampledRateSpread
@@ -171,15 +180,18 @@ func (f *flows) recall(n *workflow.Node, impl operator.Implementation, in plan.F
 	if !ok || in.Rows == 0 {
 		return selectivity
 	}
-	if bytes, _, ok := f.here.Recall(f.work(n), string(impl.Emits), func(y cost.Yield) float64 { return y.RowBytes }, expected.BytesPerRow); ok {
-		flow.BytesPerRow = bytes
+	if bytes, ok := f.remember(n, impl.Emits, func(y cost.Yield) float64 { return y.RowBytes }, expected.BytesPerRow); ok {
+		flow.BytesPerRow = bytes.Value
 	}
-	rows, _, ok := f.here.Recall(f.work(n), string(impl.Emits), rowsOf, expected.Rows)
+	rows, ok := f.remember(n, impl.Emits, rowsOf, expected.Rows)
 	if !ok {
 		return selectivity
 	}
-	flow.Spread, flow.Origin = max(in.Spread, learnedRowsSpread), cost.Learned
-	return rows / in.Rows
+	flow.Spread, flow.Origin = max(in.Spread, learnedRowsSpread, rows.Drift/2), cost.Learned
+	if len(n.Inputs) == 0 || n.Spec.Kind().SameColumns && len(n.Inputs) == 1 { // it can only drop rows
+		return min(rows.Value/in.Rows, 1)
+	}
+	return rows.Value / in.Rows
 }
 
 func rowsOf(y cost.Yield) float64 { return y.Rows }

@@ -84,12 +84,11 @@ func (f *flows) way(n *workflow.Node, implementation int, impl operator.Implemen
 			w.serialShare, w.expected.Read = source.SerialShare, source.Rows
 		}
 	}
-	form := string(impl.Emits)
-	if _, copies, ok := f.here.Recall(w.work, form, rowsOf, w.expected.Rows); ok && w.groupRows > 0 {
-		w.copies = copies
+	if rows, ok := f.remember(n, impl.Emits, rowsOf, w.expected.Rows); ok && w.groupRows > 0 {
+		w.copies = rows.Copies
 	}
-	if bytes, copies, ok := f.here.Recall(w.work, form, func(y cost.Yield) float64 { return y.StateBytes }, w.expected.StateBytes); ok {
-		w.stateBytes, w.stateSpread = bytes/copies*w.copies, learnedStateSpread
+	if state, ok := f.remember(n, impl.Emits, func(y cost.Yield) float64 { return y.StateBytes }, w.expected.StateBytes); ok {
+		w.stateBytes, w.stateSpread = state.Value/state.Copies*w.copies, max(learnedStateSpread, state.Drift/2)
 	}
 	return w
 }

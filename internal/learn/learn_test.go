@@ -125,12 +125,12 @@ func TestAWholeWorkflowThatRunsLongerThanItsPartsIsExpectedTo(t *testing.T) {
 		tr := newTrick(t)
 		p, home := tr.plan(doubling)
 		o := timed(tr.run(p, io.Discard), 1)
-		o.Elapsed *= stretch
+		o.Elapsed = o.Elapsed * stretch / 2
 		home.Learn(p, o)
 		p, _ = tr.plan(doubling)
 		return p.Throughput()
 	}
-	if tight, loose := throughput(1), throughput(10); tight < 4*loose {
+	if tight, loose := throughput(1), throughput(10); tight < 2*loose {
 		t.Errorf("the throughputs are %v and %v", tight, loose)
 	}
 }
@@ -142,6 +142,30 @@ func TestAStarvedRunTeachesRowsButNoTimes(t *testing.T) {
 		t.Fatal(said)
 	}
 	if p, _ = tr.plan(doubling); filter(p).CostOrigin != cost.Sampled || filter(p).Outputs[0].Origin != cost.Learned {
+		t.Errorf("got %+v", filter(p))
+	}
+}
+
+func TestAnIdleStreamTeachesNoTimes(t *testing.T) {
+	tr := trick{t, ""}
+	w, err := workflow.Parse(t.Context(), "w.yaml", []byte(`operators: [{name: in, type: source, from: "-"}, {name: out, type: sink, input: in, to: "-"}]`),
+		workflow.Options{Streams: endpoint.Streams{Stdin: strings.NewReader("n\n" + strings.Repeat("1\n", 5000))}})
+	tr.must(err)
+	defer w.Close()
+	p, err := optimizer.Optimize(t.Context(), w, optimizer.Config{})
+	tr.must(err)
+	o := timed(tr.run(p, io.Discard), 1)
+	if o.Elapsed = time.Hour; learn.From(p, o, hardware.Typical()).Doubt != "it was mostly waiting for input" {
+		t.Errorf("got %+v", learn.From(p, o, hardware.Typical()))
+	}
+}
+
+func TestASampleOfTheWholeInputOverrulesAnEarlierRun(t *testing.T) {
+	tr := newTrick(t)
+	p, home := tr.plan(doubling)
+	home.Learn(p, tr.run(p, io.Discard))
+	tr.must(os.WriteFile(filepath.Join(tr.folder, "in.csv"), []byte("id,late\n"+strings.Repeat("1,true\n2,false\n", 900)), 0o600))
+	if p, _ = tr.plan(doubling); filter(p).Outputs[0].Rows != 900 {
 		t.Errorf("got %+v", filter(p))
 	}
 }

@@ -18,7 +18,11 @@ const (
 	// A run shorter than leastRun is mostly its start. An operator's time needs so many rows, or so many wakings.
 	leastRun     = 20 * time.Millisecond
 	leastRows    = 2000
-	leastBatches = 8
+	leastBatches = 12
+	// longestGap is the most time between batches, on average, for a live run's processor time to be theirs rather than that of idling.
+	longestGap = 50 * time.Millisecond
+	// leastWhole is the shortest run whose length tells that of a longer one.
+	leastWhole = 100 * time.Millisecond
 	// busyShare is the part of its time that some task works for, if a live stream never lets the plan sleep.
 	busyShare = 0.7
 	// leastResults is how many rows must have come of an unfinished stream, to tell their rate.
@@ -51,7 +55,7 @@ func From(p *plan.Plan, o plan.Observation, profile hardware.Profile) Lesson {
 	}
 	r := run{Plan: p, observed: o, scales: map[*workflow.Node]float64{}, paced: p.Endless() && o.Utilization(p) < busyShare}
 	var lesson Lesson
-	if lesson.Doubt, lesson.Disturbed = doubt(o); lesson.Doubt == "" {
+	if lesson.Doubt, lesson.Disturbed = doubt(o, r.paced); lesson.Doubt == "" {
 		r.overhead = o.Overhead()
 	}
 	for _, op := range p.Operators() {
@@ -70,7 +74,11 @@ func From(p *plan.Plan, o plan.Observation, profile hardware.Profile) Lesson {
 
 // doubt finds a run whose times are not the operators' own. Tasks that are at work by the clock but get
 // no processor are waiting for a neighbour, a quota, a disk or the reader of their output.
-func doubt(o plan.Observation) (why string, disturbed bool) {
+func doubt(o plan.Observation, paced bool) (why string, disturbed bool) {
+	var batches int64
+	for _, m := range o.Operators {
+		batches = max(batches, m.Batches)
+	}
 	wanted := min(o.Working().Seconds(), o.Elapsed.Seconds()*hardware.Cores())
 	switch fed := o.CPU.Seconds() / wanted; {
 	case o.CPU == 0:
@@ -79,6 +87,8 @@ func doubt(o plan.Observation) (why string, disturbed bool) {
 		return fmt.Sprintf("it had a processor for only %.0f%% of the time that it wanted one", 100*fed), true
 	case o.Elapsed < leastRun || wanted == 0:
 		return "it was too short", false
+	case paced && o.Elapsed > longestGap*time.Duration(batches):
+		return "it was mostly waiting for input", false
 	}
 	return "", false
 }
@@ -151,7 +161,7 @@ func (r *run) example(op plan.Placed) cost.Example {
 // stretch is 0 unless the whole workflow ran flat out, on the one machine that it was planned for.
 func (r *run) stretch(profile hardware.Profile) float64 {
 	targets := r.Workflow.Network.Targets()
-	if r.overhead == 0 || r.Endless() || !r.observed.Whole || len(targets) > 1 {
+	if r.overhead == 0 || r.Endless() || !r.observed.Whole || len(targets) > 1 || r.observed.Elapsed < leastWhole {
 		return 0
 	}
 	return r.observed.Elapsed.Seconds() / r.observed.Finishing(r.Plan, profile.Usable(min(targets[0].Cores, hardware.Cores())))

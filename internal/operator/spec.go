@@ -94,6 +94,8 @@ type Implementation struct {
 	Idle bool
 	// Summarises is [Step.Summarises] for the form that this implementation emits.
 	Summarises bool
+	// FlushBytes, if set, is the size of state at which it sends all its groups on and starts afresh.
+	FlushBytes int64
 	// New makes one task's operator. It is nil for sources, sinks and what can only be planned.
 	New func() Operator
 }

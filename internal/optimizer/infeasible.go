@@ -38,12 +38,16 @@ func (o *optimizer) diagnose() *Infeasible {
 	o.report(Progress{Stage: Diagnosing})
 	d := o.problem.Diagnose(o.ctx, o.within(max(o.config.TimeLimit, DefaultTimeLimit/3)))
 	reasons := plan.Explain(d, terms{o})
-	if len(d.Remedies) > 0 && slices.ContainsFunc(d.Remedies[0].Options, func(i int) bool {
-		return slices.ContainsFunc(o.space.Chain(i).Operators, func(op *plan.Operator) bool {
-			return op.Estimate.Work.SampledSecs > 0 && op.Estimate.CostOrigin != cost.Declared
+	rests := func(on func(plan.Estimate) bool) bool {
+		return len(d.Remedies) > 0 && slices.ContainsFunc(d.Remedies[0].Options, func(i int) bool {
+			return slices.ContainsFunc(o.space.Chain(i).Operators, func(op *plan.Operator) bool { return on(op.Estimate) })
 		})
-	}) {
+	}
+	if rests(func(e plan.Estimate) bool { return e.Work.SampledSecs > 0 && e.CostOrigin != cost.Declared }) {
 		reasons[len(reasons)-1] += "; leave some room, since sampled costs vary from run to run"
+	}
+	if rests(func(e plan.Estimate) bool { return e.CostOrigin == cost.Learned }) {
+		reasons = append(reasons, "some costs are from earlier runs; if those were not typical, use --no-store or weir model forget")
 	}
 	return &Infeasible{Reasons: reasons, Diagnosis: d}
 }

@@ -67,17 +67,17 @@ func searchPaces(ctx context.Context, w *workflow.Workflow, statistics sample.St
 	// Latency is least where nothing waits, so that is where to look for the least limit on it.
 	why := first.diagnose()
 	if quickest != nil && quickest != first && first.blamesLatency(why) {
-		if other := quickest.diagnose(); len(other.Diagnosis.Conflicts) <= len(why.Diagnosis.Conflicts) && quickest.blamesLatency(other) {
+		if other := quickest.diagnose(); quickest.blamesLatency(other) {
 			why = other
 		}
 	}
 	return nil, search.Result{}, cmp.Or(ctx.Err(), error(why))
 }
 
-// blamesLatency reports whether some limit on latency cannot be met, even alone.
+// blamesLatency reports whether nothing but latency rules every plan out.
 func (o *optimizer) blamesLatency(why *Infeasible) bool {
-	return slices.ContainsFunc(why.Diagnosis.Conflicts, func(c search.Conflict) bool {
+	return len(why.Diagnosis.Conflicts) > 0 && !slices.ContainsFunc(why.Diagnosis.Conflicts, func(c search.Conflict) bool {
 		_, objective := o.limited(c.Limits[0].Limit)
-		return len(c.Limits) == 1 && objective == search.Latency
+		return len(c.Limits) > 1 || objective != search.Latency
 	})
 }

@@ -24,6 +24,7 @@ func extrapolate(n *workflow.Node, impl operator.Implementation, inputs []*strea
 	run := &Run{SecsPerRow: t.secsPerRow, BytesPerRow: []float64{bytesPerRow(t.Batches)}, GroupRows: in.total}
 	run.Timed = cost.Load{Rows: t.rowsIn, Selectivity: t.rowsOut / max(t.rowsIn, 1), StateBytes: t.stateBytes}
 	run.RowsSpread, run.StateSpread = spreads(t, growth, in.share()*t.done)
+	run.Exact = in.share()*t.done == 1
 	spanSecs := float64(growth.Span) / float64(batch.Second)
 	if growth.Span > 0 && in.secs > 0 {
 		run.GroupRows = min(in.total, in.rows*spanSecs/in.secs)
@@ -36,6 +37,9 @@ func extrapolate(n *workflow.Node, impl operator.Implementation, inputs []*strea
 	case growth.Grouped && in.share() < 1:
 		if half := try(impl, inputs, 0.5); half != nil && half.rowsOut > 0 {
 			span := max(1, run.GroupRows/in.rows) // in samples
+			for impl.FlushBytes > 0 && span > 1 && t.stateBytes*distinctGrowth(t.rowsOut/half.rowsOut, span) > float64(impl.FlushBytes) {
+				span, run.GroupRows = max(1, span/1.1), 0 // a group ends with the state, and so lies within one task
+			}
 			outputs = distinctGrowth(t.rowsOut/half.rowsOut, span) / span / in.share()
 			// State that grows faster than the groups do is the rows themselves, as for a median.
 			if states = outputs; t.stateBytes/t.rowsOut > 1.4*half.stateBytes/half.rowsOut && t.rowsOut < 1.2*half.rowsOut {
@@ -48,6 +52,9 @@ func extrapolate(n *workflow.Node, impl operator.Implementation, inputs []*strea
 	if growth.Span > 0 && in.secs > 0 && n.Main().Stream().Watermarked {
 		// Under a watermark, state covers the span and the lateness, and whatever one batch adds.
 		states *= min(1, (2*spanSecs+in.lagSecs)/in.secs*in.share()+batch.Size/max(in.total, 1))
+	}
+	if impl.FlushBytes > 0 && t.stateBytes > 0 {
+		states = min(states, max(1, float64(impl.FlushBytes)/t.stateBytes))
 	}
 	out := &stream{batches: t.Batches, rows: countRows(t.Batches), total: t.rowsOut / t.done * outputs, secs: in.secs, lagSecs: in.lagSecs}
 	out.secs *= t.done * out.rows / max(t.rowsOut, 1)

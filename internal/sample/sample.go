@@ -49,6 +49,8 @@ type Run struct {
 	Timed cost.Load
 	// StateBytes is the most that it will hold.
 	StateBytes float64
+	// Exact reports that the sample was the whole input.
+	Exact bool
 	// The spreads are the standard deviations of the logarithms of the main selectivity and of the state.
 	RowsSpread, StateSpread float64
 	// GroupRows is, for an operator that groups, how many input rows lie between a group's opening and its end.

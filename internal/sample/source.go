@@ -45,7 +45,7 @@ func (s *sampler) source(n *workflow.Node, spec *endpoint.Source) error {
 	} else {
 		source.Rows = rows
 	}
-	run := &Run{Timed: cost.Load{Rows: rows, Selectivity: 1}}
+	run := &Run{Timed: cost.Load{Rows: rows, Selectivity: 1}, Exact: taken.Share == 1}
 	if rows >= leastTimed && taken.SecondsPerRow > 0 {
 		run.SecsPerRow, source.SerialShare = taken.SecondsPerRow, taken.SerialSecondsPerRow/taken.SecondsPerRow
 	}

@@ -1,7 +1,7 @@
 // Command plans runs every plan of a query, and sets the one that Weir chose beside the quickest: plans QUERY
 //
-// The quickest of many noisy runs is mostly luck. So the first round only picks finalists, which
-// then run in turns with the chosen plan. It prints JSON, and reads the store in $WEIR_HOME.
+// The quickest of many noisy runs is mostly luck. So the first round only picks finalists, and the second
+// the best of them, which then runs in turns with the chosen plan. It prints JSON, and reads the store in $WEIR_HOME.
 package main
 
 import (
@@ -29,7 +29,7 @@ import (
 	"github.com/weir/weir/internal/sql"
 )
 
-const finalists, turns = 4, 9
+const finalists, heats, turns = 5, 5, 11
 
 var streams = endpoint.Streams{Stdout: io.Discard}
 
@@ -48,6 +48,18 @@ type entrant struct {
 func (e *entrant) run() {
 	debug.FreeOSMemory()
 	e.times = append(e.times, must(pilot.Run(context.Background(), e.plan, embedded.Platform{Streams: streams}, nil, nil)).Elapsed.Seconds())
+}
+
+// race has some plans run in turns, and forgets their earlier times.
+func race(rounds int, field ...*entrant) {
+	for _, e := range field {
+		e.times = nil
+	}
+	for range rounds {
+		for _, e := range field {
+			e.run()
+		}
+	}
 }
 
 func (e *entrant) median() float64 { return slices.Sorted(slices.Values(e.times))[len(e.times)/2] }
@@ -101,18 +113,14 @@ func main() {
 		field[i].run()
 	}
 	slices.SortFunc(field, quicker)
-	typical, slowest, final := field[len(field)/2].median(), field[len(field)-1].median(), []*entrant{chosen}
-	for _, e := range field[:min(finalists, len(field))] {
-		if e.String() != chosen.String() {
-			final = append(final, &entrant{plan: e.plan})
-		}
-	}
-	for range turns {
-		for _, e := range final {
-			e.run()
-		}
-	}
+	typical, slowest, final := field[len(field)/2].median(), field[len(field)-1].median(), field[:min(finalists, len(field))]
+	race(heats, final...)
 	best := slices.MinFunc(final, quicker)
+	if best.String() == chosen.String() {
+		best = chosen
+	}
+	race(turns, slices.Compact([]*entrant{chosen, best})...)
+	best = slices.MinFunc([]*entrant{chosen, best}, quicker)
 	must(0, json.NewEncoder(os.Stdout).Encode(map[string]any{
 		"plans": len(field), "chosen": chosen.String(), "best": best.String(),
 		"chosen_s": chosen.median(), "best_s": best.median(), "median_s": typical, "slowest_s": slowest,

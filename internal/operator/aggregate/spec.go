@@ -112,7 +112,10 @@ func (p *Partial) Bind(inputs []operator.Input) (*operator.Step, error) {
 	}
 	step := operator.NewStep(inputs[0].Stream,
 		operator.Implementation{Name: "pass", Idle: true, New: func() operator.Operator { return operator.Pass{} }},
-		operator.Implementation{Name: "combine", Emits: Partials, Summarises: g.summarises(), New: func() operator.Operator { return newCombiner(g) }},
+		operator.Implementation{
+			Name: "combine", Emits: Partials, Summarises: g.summarises(), FlushBytes: combinerBytes,
+			New: func() operator.Operator { return newCombiner(g) },
+		},
 	)
 	step.Growth = g.growth()
 	return step, nil

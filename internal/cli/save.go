@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/weir/weir/internal/diag"
+)
+
+// A saved file is one of a kind that Weir writes whole. A slip in its name must not cost the user a file of another kind.
+type saved struct {
+	path string
+	// what names the kind, and every such file begins with start.
+	what, start string
+}
+
+// check refuses a path that could not be written, or that holds something else.
+func (s saved) check() error {
+	at := diag.Pos{File: s.path}
+	if folder, err := os.Stat(filepath.Dir(s.path)); err != nil || !folder.IsDir() {
+		return diag.Errorf(at, "the folder %q does not exist; create it first", filepath.Dir(s.path))
+	}
+	info, err := os.Stat(s.path)
+	if err != nil || info.Size() == 0 && !info.IsDir() {
+		return nil
+	}
+	head := make([]byte, len(s.start))
+	if file, err := os.Open(s.path); err == nil {
+		_, _ = io.ReadFull(file, head) // what cannot be read does not match
+		_ = file.Close()
+	}
+	if !bytes.Equal(head, []byte(s.start)) {
+		return diag.Errorf(at, "this is not an earlier %s, so it will not be replaced; name another file, or remove it", s.what)
+	}
+	return nil
+}
+
+func (s saved) write(text []byte) error {
+	if err := s.check(); err != nil {
+		return err
+	}
+	return os.WriteFile(s.path, text, 0o666)
+}
