@@ -38,7 +38,7 @@ type Options struct {
 type Workflow struct {
 	workflow *workflow.Workflow
 	streams  endpoint.Streams
-	home string
+	home     string
 }
 
 // Load reads a workflow file and the files that it names. Its error lists every mistake, one on each line.
@@ -65,7 +65,7 @@ func (w *Workflow) Close() error { return w.workflow.Close() }
 type Plan struct {
 	plan    *plan.Plan
 	streams endpoint.Streams
-	home string
+	home    string
 }
 
 // Plan finds the best plan for the workflow's goal.

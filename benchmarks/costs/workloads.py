@@ -58,9 +58,10 @@ FINITE: dict[str, tuple[str, ...]] = {
         f"SELECT window_start, mmsi FROM tumble('ships.csv', time, {MINUTE}) QUALIFY row_number() OVER (PARTITION BY window_start ORDER BY sog DESC) <= 3",
     ),
     "interval join": (
-        "SELECT a.mmsi, b.cog FROM 'ships.csv' a JOIN 'ships.csv' b ON a.mmsi = b.mmsi AND b.time BETWEEN a.time AND a.time + INTERVAL '30' SECOND"
-        " WHERE a.heading = 511",
-        *("--lateness", "5s"),
+        """SELECT a.mmsi, b.cog FROM 'ships.csv' a JOIN 'ships.csv' b
+           ON a.mmsi = b.mmsi AND b.time BETWEEN a.time AND a.time + INTERVAL '30' SECOND WHERE a.heading = 511""",
+        "--lateness",
+        "5s",
     ),
     "distance, Parquet": ("SELECT ship_type, avg(st_distance(lat, lon, 34, -119)) FROM 'ships.parquet' GROUP BY ALL",),
     "median, Parquet": ("SELECT mmsi, median(sog), stddev(cog) FROM 'ships.parquet' GROUP BY ALL",),

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -144,7 +143,7 @@ func importCommand(c *console) *cobra.Command {
 		Use: "import FILE", Short: "Add the measurements that weir model export wrote", Args: one("a file, or - for standard input"),
 		Example: "  weir model import costs.jsonl",
 		RunE: func(_ *cobra.Command, args []string) error {
-			name, in := "stdin", io.Reader(c.stdin)
+			name, in := "stdin", c.stdin
 			if args[0] != "-" {
 				file, err := os.Open(args[0])
 				if err != nil {
