@@ -44,12 +44,17 @@ generate:
 check-search: build .tools/venv/installed
 	for tier in small full medium; do $(PYTHON) ../shared/placement/race.py bin/weir ../shared/placement/corpus/$$tier || exit; done
 
+# The benchmarks start from a store of their own, and leave the user's alone.
+bench-engine bench-search: export WEIR_HOME := $(CURDIR)/benchmarks/data/home
+
 bench-engine: build .tools/venv/installed
+	rm -rf "$$WEIR_HOME"
 	go build -o bin/generate ./examples/ships/generate
 	$(PYTHON) benchmarks/engine.py bin/weir bin/generate benchmarks/data
 
 # FLAGS may pick parts or another fresh seed: make bench-search FLAGS="--only large kdl --seed 8"
 bench-search: build .tools/venv/installed
+	rm -rf "$$WEIR_HOME"
 	$(PYTHON) benchmarks/search.py bin/weir ../shared/placement benchmarks/data/placement $(FLAGS)
 
 # FLAGS may pick parts: make bench-costs FLAGS="--only predictions choices"
