@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -37,7 +38,10 @@ func Main() int {
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error from Write, which a run can end on
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
-	go func() { // asking for signals takes as long as solving a small problem
+	go func() {
+		if isSolve(os.Args[1:]) {
+			time.Sleep(briefly)
+		}
 		signals := make(chan os.Signal, 1)
 		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 		<-signals
@@ -46,6 +50,8 @@ func Main() int {
 	}()
 	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 }
+
+func isSolve(args []string) bool { return len(args) > 0 && args[0] == "solve" }
 
 // Run runs one command, and returns its exit code.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
@@ -59,7 +65,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	understood := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
-	if root.AddCommand(solveCommand(c)); len(args) == 0 || args[0] != "solve" { // which is over before the others could be described
+	if root.AddCommand(solveCommand(c)); !isSolve(args) { // which is over before the others could be described
 		root.AddCommand(runCommand(c), sqlCommand(c), planCommand(c), calibrateCommand(c), modelCommand(c), schemaCommand(c))
 	}
 	root.SetArgs(args)

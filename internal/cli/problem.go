@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime/debug"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -44,14 +45,26 @@ func readProblem(path string) (*search.Compiled, error) {
 	return search.ReadCompiled(text)
 }
 
+// briefly is how long weir solve puts off what a small problem does not need. Stopping the world, or starting
+// the threads that signals take, lasts as long as solving one.
+const briefly = 20 * time.Millisecond
+
 // limitHeap has garbage collected before it takes the process past a problem's own size plus the
 // search's limit. It returns a function that undoes that.
 func limitHeap(p *search.Problem, searchBytes int64) (undo func()) {
 	const runtimeBytes = 32 << 20
 	problemBytes := int64(400*len(p.Options) + 100*len(p.Targets)*len(p.Targets))
-	before := debug.SetMemoryLimit(-1)
-	debug.SetMemoryLimit(min(before, runtimeBytes+problemBytes+cmp.Or(searchBytes, search.DefaultMemoryBytes)))
-	return func() { debug.SetMemoryLimit(before) }
+	restore := make(chan int64, 1)
+	limiter := time.AfterFunc(briefly, func() {
+		before := debug.SetMemoryLimit(-1)
+		debug.SetMemoryLimit(min(before, runtimeBytes+problemBytes+cmp.Or(searchBytes, search.DefaultMemoryBytes)))
+		restore <- before
+	})
+	return func() {
+		if !limiter.Stop() {
+			debug.SetMemoryLimit(<-restore)
+		}
+	}
 }
 
 // problemError gives the search's mistakes, which know nothing of files, the usual form.
