@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/weir/weir/internal/search"
@@ -198,6 +199,7 @@ func (o *optimizer) breakTies(best search.Result) []int {
 	if best.Status != search.Optimal || o.workflow.Priced() {
 		return best.Options
 	}
+	among := o.problem
 	for _, nudge := range []float64{1e-3, 3e-5} {
 		weights := maps.Clone(p.Weights)
 		for _, objective := range []search.Objective{search.CPU, search.Latency, search.Network, search.Memory} {
@@ -205,15 +207,27 @@ func (o *optimizer) breakTies(best search.Result) []int {
 				weights[objective] += nudge * cmp.Or(score.Cost, 1) / value
 			}
 		}
-		nudged, err := o.problem.WithGoal(weights, p.Limits)
+		nudged, err := among.WithGoal(weights, p.Limits)
 		if err != nil {
 			break
 		}
-		if lean := o.aside(nudged, best.Options); lean.Options == nil {
+		lean := o.aside(nudged, best.Options)
+		if lean.Options == nil {
 			break
 		} else if asGood(lean.Options) {
 			return lean.Options
+		} else if lean.Status != search.Optimal { // a second search as wide would be as dear
+			among = o.onTargetsOf(slices.Concat(best.Options, lean.Options))
 		}
 	}
 	return best.Options
+}
+
+// onTargetsOf returns the problem with only the targets that some options use.
+func (o *optimizer) onTargetsOf(options []int) *search.Compiled {
+	all, used := o.space.Problem.Options, map[string]bool{}
+	for _, i := range options {
+		used[all[i].Target] = true
+	}
+	return o.problem.Without(func(i int) bool { return !used[all[i].Target] })
 }

@@ -11,6 +11,8 @@ const (
 	// shortlistTargets is how many targets of a vast network are searched first, for about shortlistWork.
 	shortlistTargets = 40
 	shortlistWork    = 40_000_000
+	// masterFrom is the length of round from which the prices are near enough for the master to finish them.
+	masterFrom = 8
 	// leastShrunk is the fewest targets for which it pays to cut a model down.
 	leastShrunk = 32
 )
@@ -44,8 +46,12 @@ func (d *director) survey(root *node) (model.Outcome, bool) {
 	v := survey{director: d, solver: d.crew.own, root: root}
 	v.solver.sweep.Workers = d.control.Workers // there is only one node to work on
 	defer func() { v.solver.sweep.Workers = 0 }()
-	for steps := 2; v.tighten(steps); steps = min(2*steps, 16) {
-		if steps == 2 && !v.control.Stopped() {
+	first := 2
+	if v.control.Hasty {
+		first = 0 // one pass is enough for a shortlist
+	}
+	for steps := first; v.tighten(steps); steps = min(max(2*steps, 4), 16) {
+		if steps == first && !v.control.Stopped() {
 			v.tryShortlist()
 		}
 		if v.control.Hasty && v.best.plan != nil || v.control.Stopped() {
@@ -70,11 +76,15 @@ func (v *survey) outcome() model.Outcome {
 	return found
 }
 
-// tighten climbs for some steps, and reports whether the root may still hold a better plan.
+// tighten raises the bound for some steps, and reports whether the root may still hold a better plan.
 // Once the search is stopped it does not narrow the root, which can take seconds.
 func (v *survey) tighten(steps int) bool {
 	s := v.solver
-	open := s.propagate(v.root) && s.climb.ascend(steps) && (s.cancelled() || s.narrow())
+	ascend := s.climb.ascend
+	if steps >= masterFrom && len(v.root.prices) < manyPrices {
+		ascend = s.master.ascend
+	}
+	open := s.propagate(v.root) && ascend(steps) && (s.cancelled() || s.narrow())
 	if v.consider(s.best); open {
 		v.report(v.outcome())
 	}
