@@ -91,7 +91,7 @@ func TestExcerptAgreesWithTheWhole(t *testing.T) {
 func TestAnnealingFindsPlansFromAnyStart(t *testing.T) {
 	t.Parallel()
 	feasible, found, optimal := 0, 0, 0
-	for seed := range *seeds / 10 {
+	for seed := range max(*seeds/10, 400) { // fewer would not tell a rate
 		p := randomProblem(seed, 10, 2000)
 		best, m := solve(t, p, search.Config{}), modelOf(t, p)
 		start := anyPlan(m, rand.New(rand.NewPCG(seed, 6)))
