@@ -48,6 +48,14 @@ func TestEveryFormRunsAndEveryOperatorHasOne(t *testing.T) {
 	}
 }
 
+func TestAMisspeltOperatorGetsTheNearestName(t *testing.T) {
+	for typed, meant := range map[string]string{"jion": "join", "fliter": "filter", "source/cvs": "source/csv"} {
+		if _, err := Choose(typed); err == nil || !strings.HasSuffix(err.Error(), `did you mean "`+meant+`"?`) {
+			t.Errorf("%s: %v", typed, err)
+		}
+	}
+}
+
 func TestATrialGetsWhatItAsksFor(t *testing.T) {
 	subjects, err := Choose(`{type: aggregate, by: [key], window: {size: 1h}, select: ["max(text) AS last"]}`)
 	if err != nil {

@@ -104,11 +104,16 @@ func Choose(text string) ([]Subject, error) {
 	var names []string
 	chosen := slices.DeleteFunc(Subjects(), func(s Subject) bool {
 		family, _, _ := strings.Cut(s.Name, "/")
-		names = append(names, s.Name)
+		if !slices.Contains(names, family) {
+			names = append(names, family)
+		}
+		if family != s.Name && strings.Contains(text, "/") {
+			names = append(names, s.Name)
+		}
 		return text != s.Name && text != family
 	})
 	if len(chosen) == 0 {
-		return nil, fmt.Errorf("no such operator%s; or write one of your own, as in '{type: filter, where: value > 5}'", diag.Suggest(text, names))
+		return nil, fmt.Errorf("it is neither an operator nor an entry such as '{type: filter, where: value > 5}'%s", diag.Suggest(text, names))
 	}
 	return chosen, nil
 }

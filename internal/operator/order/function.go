@@ -40,7 +40,7 @@ func bindFunction(call *syntax.Expr, schema batch.Schema) (f *function, err erro
 		}
 		return f, err
 	case !IsAnalytic(f.name):
-		return nil, diag.Errorf(call.Pos, "%s cannot be used with OVER%s, or an aggregate", f.name, diag.Suggest(f.name, analytics))
+		return nil, diag.Errorf(call.Pos, "%s is neither an aggregate nor a function for OVER%s", f.name, diag.Suggest(f.name, analytics))
 	case call.Distinct || call.Filter != nil:
 		return nil, diag.Errorf(call.Pos, "%s takes neither DISTINCT nor FILTER", f.name)
 	case f.name == "lag" || f.name == "lead":
