@@ -87,77 +87,83 @@ linters:
         table:
           files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector}/**"]
           deny: [{pkg: github.com/weir/weir/internal/table}]
-        operator:
+        quality:
           files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/quality}]
+        process:
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/process}]
+        operator:
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process}/**"]
           deny: [{pkg: github.com/weir/weir/internal/operator}]
         predict:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator}/**"]
           deny: [{pkg: github.com/weir/weir/internal/predict}]
         workflow:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict}/**"]
           deny: [{pkg: github.com/weir/weir/internal/workflow}]
         plan:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow}/**"]
           deny: [{pkg: github.com/weir/weir/internal/plan}]
         dialect:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan}/**"]
           deny: [{pkg: github.com/weir/weir/internal/dialect}]
         sql:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect}/**"]
           deny: [{pkg: github.com/weir/weir/internal/sql}]
         infore:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql}/**"]
           deny: [{pkg: github.com/weir/weir/internal/infore}]
         engine:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql,infore}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore}/**"]
           deny: [{pkg: github.com/weir/weir/internal/engine}]
         platform:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql,infore,engine}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine}/**"]
           deny: [{pkg: github.com/weir/weir/internal/platform}]
         rewrite:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql,infore,engine,platform}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform}/**"]
           deny: [{pkg: github.com/weir/weir/internal/rewrite}]
         sample:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite}/**"]
           deny: [{pkg: github.com/weir/weir/internal/sample}]
         estimate:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample}/**"]
           deny: [{pkg: github.com/weir/weir/internal/estimate}]
         optimizer:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate}/**"]
           deny: [{pkg: github.com/weir/weir/internal/optimizer}]
         learn:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer}/**"]
           deny: [{pkg: github.com/weir/weir/internal/learn}]
         steer:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn}/**"]
           deny: [{pkg: github.com/weir/weir/internal/steer}]
         tune:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer}/**"]
           deny: [{pkg: github.com/weir/weir/internal/tune}]
         pilot:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune}/**"]
           deny: [{pkg: github.com/weir/weir/internal/pilot}]
         bench:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot}/**"]
           deny: [{pkg: github.com/weir/weir/internal/bench}]
         draw:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench}/**"]
           deny: [{pkg: github.com/weir/weir/internal/draw}]
         page:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw}/**"]
           deny: [{pkg: github.com/weir/weir/internal/page}]
         service:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page}/**"]
           deny: [{pkg: github.com/weir/weir/internal/service}]
         server:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service}/**"]
           deny: [{pkg: github.com/weir/weir/internal/server}]
         pgwire:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server}/**"]
           deny: [{pkg: github.com/weir/weir/internal/pgwire}]
         cli:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire}/**"]
+          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire}/**"]
           deny: [{pkg: github.com/weir/weir/internal/cli}]
         simulate:
           files: ["**/internal/**", "**/cmd/**"]

@@ -11,7 +11,7 @@ export PYTHONDONTWRITEBYTECODE := 1
 # A shared cache would replay findings under another clone's paths, where their nolint comments cannot be read.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
-.PHONY: build test race lint tools generate launcher cluster cluster-stop integration check-search bench-engine bench-search bench-costs bench-flink bench-autopilot bench-moira bench-service bench-synopses bench-learning bench-patterns bench-tables
+.PHONY: build test race lint tools generate launcher cluster cluster-stop integration check-search bench-engine bench-search bench-costs bench-flink bench-autopilot bench-moira bench-service bench-synopses bench-learning bench-patterns bench-tables bench-analytics
 
 build:
 	CGO_ENABLED=0 go build -o bin/weir ./cmd/weir
@@ -122,3 +122,7 @@ bench-patterns: build
 # FLAGS may pick a part, or leave out the generated table: make bench-tables FLAGS="-only mixed -rows 0". The others are radius and tiers.
 bench-tables: .tools/venv/installed
 	go run ./benchmarks/tables -python $(PYTHON) $(FLAGS)
+
+# FLAGS may pick a part: make bench-analytics FLAGS="-only skab"
+bench-analytics: build .tools/venv/installed
+	go run ./benchmarks/analytics -python $(PYTHON) $(FLAGS)

@@ -2,13 +2,9 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"os/exec"
 
 	"github.com/weir/weir/benchmarks/rig"
 	"github.com/weir/weir/internal/batch"
@@ -23,17 +19,7 @@ func main() {
 
 // askPeer calls a function of peers.py, on one thread.
 func askPeer(function string, answer any, arguments ...any) error {
-	asked, err := json.Marshal(arguments)
-	if err != nil {
-		return err
-	}
-	command := exec.Command(*python, "benchmarks/learning/peers.py", function)
-	command.Stdin, command.Stderr, command.Env = bytes.NewReader(asked), os.Stderr, append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1")
-	output, err := command.Output()
-	if err != nil {
-		return fmt.Errorf("peers.py %s: %w", function, err)
-	}
-	return json.Unmarshal(output, answer)
+	return rig.Ask(*python, "benchmarks/learning/peers.py", function, answer, arguments, "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1")
 }
 
 // linear returns normal features, and a last column y that is the sum of every fourth, with noise.

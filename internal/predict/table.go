@@ -61,30 +61,6 @@ func (t *table) pos() diag.Pos {
 // ordered reports whether a type's values lie on a line. Those of any other are categories, and NULL is one of them.
 func ordered(t batch.Type) bool { return t.Numeric() || t.Temporal() || t.Kind == batch.Interval }
 
-// pieces hands use each piece of the file in turn, until it fails.
-func (t *table) pieces(ctx context.Context, request connector.Request, use func(rows, rejected *batch.Batch) error) error {
-	reader, err := t.Open(request)
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
-	for cursor := reader.NewCursor(); ctx.Err() == nil; {
-		if err := cursor.Claim(ctx); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		rows, rejected, err := cursor.Decode()
-		if err == nil {
-			err = use(rows, rejected)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return context.Cause(ctx)
-}
-
 // each hands use some rows at a time: the given columns as they were read, and as finite numbers that use may keep.
 func (t *table) each(ctx context.Context, columns []int, use func(vectors []*batch.Vector, rows [][]float64) error) error {
 	request := connector.Request{Columns: slices.Compact(slices.Sorted(slices.Values(columns)))}
@@ -95,7 +71,7 @@ func (t *table) each(ctx context.Context, columns []int, use func(vectors []*bat
 		}
 	}
 	before := 0
-	return t.pieces(ctx, request, func(b, _ *batch.Batch) error {
+	return connector.Each(ctx, t.Source, request, func(b, _ *batch.Batch) error {
 		vectors := make([]*batch.Vector, len(columns))
 		for d, c := range columns {
 			vectors[d] = b.Columns[slices.Index(request.Columns, c)]
@@ -152,7 +128,7 @@ func (t *table) locate(ctx context.Context, row, column int) (pos diag.Pos, ok b
 		return pos, false
 	}
 	defer again.Close()
-	_ = again.pieces(ctx, connector.Request{Columns: []int{column}, Rejects: true}, func(rows, rejected *batch.Batch) error {
+	_ = connector.Each(ctx, again.Source, connector.Request{Columns: []int{column}, Rejects: true}, func(rows, rejected *batch.Batch) error {
 		switch {
 		case rows.Rows > 0 || rejected == nil:
 			return io.EOF // a number passed for a date, so the count is lost

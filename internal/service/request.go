@@ -100,8 +100,8 @@ type source struct {
 
 const mostMistakes = 200
 
-// queryMark begins the file of a key that came in the query.
-const queryMark = "?"
+// queryMark begins the file of a key that came in the query. It lies where paths start.
+func (r *reading) queryMark() string { return filepath.Join(r.reach.base(), "?") }
 
 func newReading(reach Reach) *reading { return &reading{reach: reach, sources: map[string]source{}} }
 
@@ -134,17 +134,22 @@ func (r *reading) decode(s Submission, more any) error {
 			envelope = body
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(s.Query)) {
-		at := diag.Pos{File: queryMark + key}
-		if envelope.Get(key) != nil || len(s.Query[key]) > 1 {
+	return r.fill(envelope, s.Query, &r.Request, more)
+}
+
+// fill decodes the keys of a body and a query into some structs.
+func (r *reading) fill(envelope *document.Node, query url.Values, targets ...any) error {
+	for _, key := range slices.Sorted(maps.Keys(query)) {
+		at := diag.Pos{File: r.queryMark() + key}
+		if envelope.Get(key) != nil || len(query[key]) > 1 {
 			return diag.Errorf(at, "%s is given twice; keep one", key)
 		}
-		value := &document.Node{Shape: document.Scalar, Text: s.Query.Get(key), Pos: at}
-		if envelope.Set(key, value); len(envelope.Keys) > 0 {
+		value := &document.Node{Shape: document.Scalar, Text: query.Get(key), Pos: at}
+		if envelope.Set(key, value.Confine(r.guard())); len(envelope.Keys) > 0 {
 			envelope.Keys[len(envelope.Keys)-1].Pos = at
 		}
 	}
-	_, err := document.Decode(envelope, &r.Request, more)
+	_, err := document.Decode(envelope, targets...)
 	return err
 }
 
@@ -226,7 +231,7 @@ func (r *reading) unplaced(messages string) string {
 }
 
 func (r *reading) place(e *diag.Error) Mistake {
-	if key, ok := strings.CutPrefix(e.Pos.File, queryMark); ok {
+	if key, ok := strings.CutPrefix(e.Pos.File, r.queryMark()); ok {
 		return Mistake{Message: e.Message, Field: key}
 	}
 	m := Mistake{Message: e.Message, File: e.Pos.File, Line: e.Pos.Line, Column: e.Pos.Column}

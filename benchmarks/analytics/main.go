@@ -1,0 +1,28 @@
+// Analytics measures data quality and process mining on public data, beside their peers.
+package main
+
+import (
+	"flag"
+
+	"github.com/weir/weir/benchmarks/rig"
+)
+
+var (
+	python = flag.String("python", ".tools/venv/bin/python", "an interpreter that has PM4Py and scikit-learn")
+	weir   = flag.String("weir", "bin/weir", "the binary to measure")
+	data   = flag.String("data", "../shared/data", "the `folder` of the data")
+)
+
+func main() {
+	rig.Main(
+		// quality
+
+		// contextual
+
+		// mining
+
+		// conformance
+
+		// prediction
+	)
+}

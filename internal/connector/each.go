@@ -1,0 +1,33 @@
+package connector
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/weir/weir/internal/batch"
+)
+
+// Each reads a source once, in order, on this goroutine. use gets each piece as [Cursor.Decode] gives it, until it fails.
+func Each(ctx context.Context, source Source, request Request, use func(rows, rejected *batch.Batch) error) error {
+	reader, err := source.Open(request)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	for cursor := reader.NewCursor(); ctx.Err() == nil; {
+		if err := cursor.Claim(ctx); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		rows, rejected, err := cursor.Decode()
+		if err == nil {
+			err = use(rows, rejected)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return context.Cause(ctx)
+}
