@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"github.com/weir/weir/internal/shared"
 	"math"
 	"os"
 	"os/exec"
@@ -21,18 +22,6 @@ type answer struct {
 	Error   string
 }
 
-// python returns an interpreter that has DuckDB and the other peers. Without one it skips the test, or fails it if the CI variable is set.
-func python(t *testing.T) string {
-	t.Helper()
-	path, err := exec.LookPath(cmp.Or(os.Getenv("WEIR_TEST_PYTHON"), filepath.Join(packageDir, "../../.tools/venv/bin/python")))
-	if err != nil && os.Getenv("CI") != "" {
-		t.Fatalf("CI needs Python with DuckDB: %v", err)
-	} else if err != nil {
-		t.Skip("needs Python with DuckDB, in .tools/venv or named by WEIR_TEST_PYTHON")
-	}
-	return path
-}
-
 // packageDir is where the tests start, before any of them changes directory.
 var packageDir, _ = os.Getwd()
 
@@ -44,7 +33,7 @@ func duckdb(t *testing.T, statements ...string) (answers []answer) {
 		t.Fatal(err)
 	}
 	var stderr strings.Builder
-	command := exec.CommandContext(t.Context(), python(t), filepath.Join(packageDir, "testdata", "duck.py"))
+	command := exec.CommandContext(t.Context(), shared.Python(t), filepath.Join(packageDir, "testdata", "duck.py"))
 	command.Stdin, command.Stderr = bytes.NewReader(input), &stderr
 	output, err := command.Output()
 	if err != nil {

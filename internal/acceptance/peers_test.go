@@ -82,7 +82,7 @@ func TestLearnersScoreAsRiverAndScikitLearnDo(t *testing.T) {
 
 	asked, err := json.Marshal(matches)
 	must(t, err)
-	command := exec.CommandContext(t.Context(), python(t), "-B", filepath.Join(packageDir, "testdata", "learners.py"))
+	command := exec.CommandContext(t.Context(), shared.Python(t), "-B", filepath.Join(packageDir, "testdata", "learners.py"))
 	command.Stdin, command.Stderr, command.Env = bytes.NewReader(asked), os.Stderr, append(os.Environ(), "OMP_NUM_THREADS=1")
 	output, err := command.Output()
 	must(t, err)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/connector"
+	"github.com/weir/weir/internal/shared"
 )
 
 // A lake is a home of its own, and a file of awkward rows: NULLs, NaN, long strings with one start, times within a millisecond, poles and the date line.
@@ -134,7 +135,7 @@ func TestSkippingLosesNoRow(t *testing.T) {
 
 func (l *lake) deltalake(args ...string) string {
 	l.Helper()
-	command := exec.CommandContext(l.Context(), python(l.T), append([]string{"-B", filepath.Join(packageDir, "testdata", "lake.py")}, args...)...)
+	command := exec.CommandContext(l.Context(), shared.Python(l.T), append([]string{"-B", filepath.Join(packageDir, "testdata", "lake.py")}, args...)...)
 	command.Stderr = os.Stderr
 	output, err := command.Output()
 	must(l.T, err)
