@@ -1,0 +1,164 @@
+package oddity
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/connector"
+	"github.com/weir/weir/internal/diag"
+)
+
+// Options say how to learn.
+type Options struct {
+	Ignore      []string `json:"ignore,omitempty" doc:"Columns to leave out, such as a label."`
+	FalseAlarms float64  `json:"false_alarms,omitempty" above:"0" doc:"The share of clean rows that may count as odd. By default, 0.001."`
+	Seed        int      `json:"seed,omitempty" min:"0" doc:"Another seed gives another sample and network."`
+}
+
+const (
+	// LeastRows is the fewest that a model is learned from.
+	LeastRows          = 100
+	defaultFalseAlarms = 0.001
+	mostFalseAlarms    = 0.2
+	// The rows are cut into folds, which are held out in turn until enoughHeldOut have been.
+	folds, enoughHeldOut = 4, 2000
+)
+
+// Learn reads rows that are taken to be clean, and returns their model. It holds a sample of bounded size.
+func Learn(ctx context.Context, source connector.Source, o Options) (*Model, error) {
+	m := &Model{Kind: kind, Version: version, Units: units, FalseAlarms: cmp.Or(o.FalseAlarms, defaultFalseAlarms)}
+	if !positive(m.FalseAlarms) || m.FalseAlarms > mostFalseAlarms {
+		return nil, diag.Errorf(diag.Pos{}, "the share of false alarms must be above 0 and at most %v; 0.01 is one row in a hundred", mostFalseAlarms)
+	}
+	columns, err := m.choose(source.Schema(), o.Ignore)
+	if err != nil {
+		return nil, err
+	}
+	s := newSample(source.Schema().Pick(columns), 1, uint64(o.Seed))
+	err = connector.Each(ctx, source, connector.Request{Columns: columns}, func(rows, _ *batch.Batch) error {
+		s.add(rows)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if m.Rows = s.rows; m.Rows < LeastRows {
+		return nil, diag.Errorf(diag.Pos{}, "learning needs at least %d rows, and the input has %d", LeastRows, m.Rows)
+	}
+	rows := s.encode(m)
+	if len(m.Columns) < 2 {
+		return nil, m.tooFewColumns()
+	}
+	return m, m.fit(ctx, rows, o)
+}
+
+// choose returns the positions of the columns whose types can be learned.
+func (m *Model) choose(schema batch.Schema, ignore []string) (columns []int, err error) {
+	ignored := map[int]bool{}
+	for _, name := range ignore {
+		if ignored[schema.Find(name)] = true; ignored[-1] {
+			return nil, diag.Errorf(diag.Pos{}, "there is no column %q to ignore%s", name, diag.Suggest(name, schema.Names()))
+		}
+	}
+	for i, c := range schema {
+		switch {
+		case ignored[i]:
+		case c.Type.Numeric() || c.Type.Kind == batch.String || c.Type.Kind == batch.Bool:
+			columns = append(columns, i)
+		case c.Type.Kind == batch.Null:
+			m.Skipped = append(m.Skipped, Skipped{c.Name, isEmpty})
+		default:
+			m.Skipped = append(m.Skipped, Skipped{c.Name, "its type is " + c.Type.Kind.String()})
+		}
+	}
+	if len(columns) > MostColumns {
+		return nil, diag.Errorf(diag.Pos{}, "a model has at most %d columns, and the input has %d; ignore some", MostColumns, len(columns))
+	}
+	return columns, nil
+}
+
+func (m *Model) tooFewColumns() error {
+	why := ""
+	for _, c := range m.Skipped[:min(len(m.Skipped), 5)] {
+		why += "; \"" + c.Name + "\" is left out, since " + c.Reason
+	}
+	return diag.Errorf(diag.Pos{}, "learning needs two columns of numbers or categories that vary, and the input has %d%s", len(m.Columns), why)
+}
+
+// fit trains the network, and sets its thresholds from what it makes of rows that it has not seen.
+func (m *Model) fit(ctx context.Context, rows [][]float64, o Options) (err error) {
+	seed := uint64(o.Seed)
+	rand.New(rand.NewPCG(seed, 3)).Shuffle(len(rows), func(a, b int) { rows[a], rows[b] = rows[b], rows[a] })
+	s := newShape(m.Columns, m.Units)
+	var weights []float64
+	var heldOut [][]guess
+	steps := 0
+	for fold := folds - 1; fold >= 0 && len(heldOut) < enoughHeldOut; fold-- {
+		from, to := fold*len(rows)/folds, (fold+1)*len(rows)/folds
+		if t, rest := newTrainer(s, seed), slices.Concat(rows[:from], rows[to:]); steps == 0 {
+			weights, steps, err = t.trainUntilBest(ctx, rest, rows[from:to])
+		} else {
+			weights, err = t.train(ctx, rest, steps)
+		}
+		if err != nil {
+			return err
+		}
+		p, guesses := newPass(s, weights), make([][]guess, to-from)
+		for i := range guesses {
+			guesses[i] = make([]guess, len(m.Columns))
+			p.guess(guesses[i], rows[from+i])
+		}
+		heldOut = append(guesses, heldOut...)
+	}
+	if len(rows) < folds*enoughHeldOut { // too few to do without any
+		if weights, err = newTrainer(s, seed).train(ctx, rows, steps); err != nil {
+			return err
+		}
+	}
+	for _, w := range weights {
+		m.Weights = append(m.Weights, float32(w))
+	}
+	m.calibrate(heldOut)
+	return nil
+}
+
+// calibrate sets each column's spread and then the threshold. It divides the surprises by the spreads.
+func (m *Model) calibrate(heldOut [][]guess) {
+	const share, normal = 0.99, 2.576 // that share of a normal distribution is within so many deviations
+	for j := range m.Columns {
+		sizes := []float64{0}
+		for _, row := range heldOut {
+			if z := row[j].surprise; !math.IsNaN(z) {
+				sizes = append(sizes, math.Abs(z))
+			}
+		}
+		slices.Sort(sizes)
+		m.Columns[j].Spread = max(quantile(sizes, share)/normal, 1)
+		for _, row := range heldOut {
+			row[j].surprise /= m.Columns[j].Spread
+		}
+	}
+	scores := make([]float64, len(heldOut))
+	for i, row := range heldOut {
+		scores[i], _ = worst(row)
+	}
+	m.HeldOut, m.Threshold, m.Highest = len(scores), threshold(scores, m.FalseAlarms), slices.Max(scores)
+}
+
+// threshold returns the score that a share of rows like these exceed. Where fewer than ten
+// of them would, it follows an exponential tail outwards from the tenth highest.
+func threshold(scores []float64, share float64) float64 {
+	const tail, least = 10, 1
+	slices.Sort(scores)
+	above := share * float64(len(scores))
+	if above >= tail {
+		return max(quantile(scores, 1-share), least)
+	}
+	base := scores[len(scores)-tail-1]
+	halving := quantile(scores[len(scores)-tail:], 0.6) - base // about the median, which one bad example does not move
+	return max(base+halving*math.Log2(tail/above), least)
+}
