@@ -94,11 +94,17 @@ func Read(path string, from diag.Pos) (*Node, error) {
 
 // ReadText returns the text of a file that is parsed by other means, however it was saved. what names its kind.
 func ReadText(path, what string, mostBytes int) (string, error) {
+	data, err := ReadBytes(path, what, mostBytes)
+	return plainText(data), err
+}
+
+// ReadBytes is [ReadText] for a reader that decodes the file itself.
+func ReadBytes(path, what string, mostBytes int) ([]byte, error) {
 	data, err := load(path, diag.Pos{}, int64(mostBytes)+1)
 	if err == nil && len(data) > mostBytes {
-		return "", diag.Errorf(diag.Pos{File: path}, "the file is larger than the limit of %d MiB for a %s", mostBytes>>20, what)
+		return nil, diag.Errorf(diag.Pos{File: path}, "the file is larger than the limit of %d MiB for a %s", mostBytes>>20, what)
 	}
-	return plainText(data), err
+	return data, err
 }
 
 func load(path string, from diag.Pos, limit int64) ([]byte, error) {
