@@ -22,6 +22,11 @@ type Log struct {
 	// Activities are distinct and sorted, so that no result depends on the order of a file's cases.
 	Activities []string
 	Cases      []Case
+	// Warnings tell what was assumed in reading it.
+	Warnings []string
+	// Declarations and Attributes are kept only by a [Reading] that is whole.
+	Declarations []Declaration
+	Attributes   []Attribute
 }
 
 // A Case has its events in the order in which they happened. It may have none.
@@ -30,6 +35,23 @@ type Case struct {
 	Steps []Activity
 	// Times has each step's microseconds since 1970, or [NoTime].
 	Times []int64
+	// Attributes are the case's, and Details has each step's. Only a [Reading] that is whole keeps them.
+	Attributes []Attribute
+	Details    [][]Attribute
+}
+
+// An Attribute is as XES has it. Its type is the name of its element, such as string, date or list.
+type Attribute struct {
+	Type, Key, Value string
+	Nested           []Attribute
+}
+
+// A Declaration is an extension, a classifier or a set of global attributes in the head of an XES file.
+type Declaration struct {
+	Element string
+	// Settings are names and values.
+	Settings   [][2]string
+	Attributes []Attribute
 }
 
 // A Variant is a sequence of steps, and how many cases took it.

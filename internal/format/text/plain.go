@@ -34,6 +34,8 @@ type plainReader struct {
 	compression    string
 	zstd           *zstd.Decoder
 	verbatim       bool // offsets in the text are about those in the file
+	wary           bool // of compression bombs
+	given          int64
 }
 
 // A rawReader counts bytes, and keeps the input's own failure apart from a decompressor's.
@@ -52,11 +54,15 @@ func (r *rawReader) Read(p []byte) (int, error) {
 }
 
 func (r *plainReader) Read(p []byte) (n int, err error) {
+	if err := r.checkExpansion(); err != nil {
+		return 0, err
+	}
 	if r.text == nil {
 		err = r.start()
 	}
 	if err == nil {
 		n, err = r.text.Read(p)
+		r.given += int64(n)
 	}
 	pos := diag.Pos{File: r.name}
 	switch {

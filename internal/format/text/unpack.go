@@ -1,0 +1,45 @@
+package text
+
+import (
+	"context"
+	"io"
+
+	"github.com/weir/weir/internal/diag"
+)
+
+// Past freelyUnpacked bytes, what is unpacked may be at most mostExpansion times the size of what it came from.
+const (
+	freelyUnpacked = 32 << 20
+	mostExpansion  = 200
+)
+
+// Unpack is for text that is not rows. It undoes compression and UTF-16, and drops a byte order mark, on a goroutine that
+// works ahead of the reader. It refuses a compression bomb. Closing the result does not close raw.
+func Unpack(ctx context.Context, name string, raw io.Reader, encoding string) io.ReadCloser {
+	plain := &plainReader{name: name, encoding: encoding, raw: rawReader{Reader: raw}, wary: true}
+	return unpacked{ctx, startFeed(plain)}
+}
+
+type unpacked struct {
+	ctx  context.Context
+	feed *feed
+}
+
+func (u unpacked) Read(p []byte) (int, error) {
+	if err := u.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return u.feed.read(u.ctx, p, true)
+}
+
+func (u unpacked) Close() error {
+	u.feed.stop()
+	return nil
+}
+
+func (r *plainReader) checkExpansion() error {
+	if r.wary && r.given > freelyUnpacked && r.given > mostExpansion*r.raw.count {
+		return diag.Errorf(diag.Pos{File: r.name}, "the %s data expands to more than the limit of %d times its size; if you trust the file, unpack it first", r.compression, mostExpansion)
+	}
+	return nil
+}

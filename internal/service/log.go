@@ -1,0 +1,50 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/operator/endpoint"
+	"github.com/weir/weir/internal/process"
+)
+
+// LogRequest has the keys that name an event log or carry one, and say how to read it.
+type LogRequest struct {
+	Log     document.Location `json:"log,omitempty" doc:"An event log: a file or a glob of XES or rows on the service's machine, table:NAME, or history: for Weir's own runs."`
+	LogText string            `json:"log_text,omitempty" doc:"Instead, the log itself, as XES, CSV or JSON Lines."`
+	process.Reading
+	format.ReadOptions
+}
+
+// openLog reads the log of a request that [Service.analyse] has filled in.
+func (s *Service) openLog(ctx context.Context, asked LogRequest) (*process.Log, error) {
+	source := endpoint.Source{From: asked.Log, ReadOptions: asked.ReadOptions}
+	if (asked.Log.Text == "") == (asked.LogText == "") {
+		return nil, Mistakes{{Field: "log", Message: "either name a log, or send one as log_text"}}
+	} else if asked.LogText == "" {
+		return source.ReadLog(ctx, nil, asked.Reading)
+	}
+	source.From.Text = "-"
+	log, err := source.ReadLog(ctx, strings.NewReader(asked.LogText), asked.Reading)
+	var mistakes Mistakes
+	for _, one := range diag.Split(err) {
+		mistake, ok := errors.AsType[*diag.Error](one)
+		if !ok {
+			return nil, err
+		}
+		mistakes = append(mistakes, Mistake{Field: "log_text", Message: strings.TrimPrefix(mistake.Message, "stdin: "), Line: mistake.Pos.Line})
+	}
+	if mistakes != nil {
+		return nil, mistakes
+	}
+	for i, warning := range log.Warnings {
+		if rest, placed := strings.CutPrefix(warning, "stdin:"); placed {
+			log.Warnings[i] = "log_text:" + rest
+		}
+	}
+	return log, nil
+}
