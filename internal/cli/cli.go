@@ -68,6 +68,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
 	if root.AddCommand(solveCommand(c)); !isSolve(args) { // which is over before the others could be described
 		root.AddCommand(runCommand(c), sqlCommand(c), tableCommand(c), planCommand(c), calibrateCommand(c), modelCommand(c), schemaCommand(c),
+			qualityCommand(c),
 			tuneCommand(c), statusCommand(c), stopCommand(c), agentCommand(c), serveCommand(c), orderCommand(c))
 		root.AddCommand(processCommand(c))
 	}

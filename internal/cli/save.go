@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/connector/file"
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/page"
 )
@@ -45,7 +46,7 @@ func (s saved) write(text []byte) error {
 	if err := s.check(); err != nil {
 		return err
 	}
-	return os.WriteFile(s.path, text, 0o666)
+	return file.Save(s.path, text)
 }
 
 // flag adds the flag that names the file.

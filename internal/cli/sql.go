@@ -91,6 +91,11 @@ func sqlFlags(cmd *cobra.Command, o *sql.Options) {
 // readFlags adds those that say how to read a file.
 func readFlags(cmd *cobra.Command, s *endpoint.Source) {
 	keyFlag(cmd, "rejects", s, "rejects", "Send rows that do not fit their columns to this `file`, instead of stopping at the first.")
+	spellingFlags(cmd, s)
+}
+
+// spellingFlags adds those that settle what an input does not say for itself.
+func spellingFlags(cmd *cobra.Command, s *endpoint.Source) {
 	keyFlag(cmd, "input-format", s, "format", "The inputs' format. By default their names or first bytes tell, and a topic holds json.")
 	for _, key := range []string{"delimiter", "decimal", "dates", "encoding", "header"} {
 		keyFlag(cmd, key, s, key, "")

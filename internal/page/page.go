@@ -43,10 +43,6 @@ func Drawing(view, title string, data any) ([]byte, error) {
 	if err := bundle(&script, "drawing.js", map[string]bool{}); err != nil {
 		return nil, err
 	}
-	digest := func(text []byte) string {
-		sum := sha256.Sum256(text)
-		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
-	}
 	return fmt.Appendf([]byte(DrawingStart), `<html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -58,6 +54,12 @@ func Drawing(view, title string, data any) ([]byte, error) {
 <script type="module">%s</script>
 </html>
 `, digest(style.Bytes()), digest(script.Bytes()), html.EscapeString(title), &style, payload, &script), nil
+}
+
+// digest is how a Content-Security-Policy allows one style or script.
+func digest(text []byte) string {
+	sum := sha256.Sum256(text)
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
 // bundle writes a module after those that it imports. They all share one scope, so their top-level names must differ.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -70,7 +71,10 @@ func (d *describer) operation(r route, path string) object {
 	}
 	sent := &jsonschema.Schema{Description: r.sent}
 	if types != nil {
-		sent = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{document.Schema(types...), {Type: "object", Required: []string{"operators"}, Description: "The workflow itself."}}}
+		sent = document.Schema(types...)
+	}
+	if slices.Contains(types, reflect.TypeFor[service.Request]()) {
+		sent = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{sent, {Type: "object", Required: []string{"operators"}, Description: "The workflow itself."}}}
 	}
 	if types != nil || r.sent != "" {
 		o["requestBody"] = object{"description": r.sent, "required": types == nil, "content": object{"application/json": object{"schema": sent}, "application/yaml": object{"schema": sent}}}

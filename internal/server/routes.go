@@ -51,6 +51,7 @@ func (s *Server) routes() []route {
 		tagged("Networks", s.documentRoutes(service.Network, "network", "sites/north")),
 		tagged("Configurations", s.documentRoutes(service.Optcfg, "configuration", "limits/latency")),
 		tagged("Deployments", s.deploymentRoutes()),
+		tagged("Data quality", s.qualityRoutes()),
 		tagged("Editing", s.editingRoutes()),
 		tagged("The service", s.ownRoutes()),
 	)

@@ -17,7 +17,9 @@ type format []string
 func (f format) version() int { return len(f) }
 
 // currentFormat only ever grows at its end. Each new version adds a sample of itself to testdata.
-func currentFormat() format { return format{measurementTables, pilotTables, serviceTables} }
+func currentFormat() format {
+	return format{measurementTables, pilotTables, serviceTables, reportTables}
+}
 
 // upgrade brings the store to the current version, all the way or not at all,
 // and reports whether there is one. An empty file becomes one only if create is set.

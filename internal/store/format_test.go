@@ -50,6 +50,10 @@ func TestEveryVersionOpensWhole(t *testing.T) {
 			equal(t, "open", must(s.OpenOptimizations()), []Optimization{{"a", true, []byte(`{"state":"held"}`), []byte(`{"submission":{}}`)}})
 			equal(t, "ended", must(s.Optimization("b")), Optimization{"b", false, []byte(`{"state":"done"}`), []byte(`{"id":"b"}`)})
 		}
+		if version >= 4 {
+			equal(t, "report", must(s.Report(1)), Report{1, noon, []byte(`{"kind":"check"}`), []byte(`{"version":1}`)})
+		}
+		must(s.AddReport(Report{At: noon, Summary: []byte("{}"), Body: []byte("{}")}))
 		succeed(s.Decide(orders, decided(4, "hold", "steady", ""), true, nil))
 	}
 	for version := 1; version <= exportVersion; version++ {

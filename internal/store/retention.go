@@ -13,10 +13,15 @@ type limits struct {
 	learnedAge        time.Duration // also of a job's decisions, once its last pilot has gone
 	decisionsPerJob   int
 	optimizations     int
+	reports           int
+	reportBytes       int // of all reports, packed
 }
 
 func retention() limits {
-	return limits{perSubject: 32, calibratedPerKind: 512, total: 100_000, decisionsPerJob: 10_000, optimizations: 10_000, learnedAge: 180 * 24 * time.Hour}
+	return limits{
+		perSubject: 32, calibratedPerKind: 512, total: 100_000, learnedAge: 180 * 24 * time.Hour,
+		decisionsPerJob: 10_000, optimizations: 10_000, reports: 1000, reportBytes: 64 << 20,
+	}
 }
 
 // apply removes what exceeds the limits. Only the groups that have just gained

@@ -77,3 +77,13 @@ CREATE TABLE optimizations (
 ) STRICT;
 CREATE INDEX open_optimizations ON optimizations (number) WHERE open;
 `
+
+// reportTables is the migration to version 4.
+const reportTables = `
+CREATE TABLE reports (
+	id      INTEGER PRIMARY KEY AUTOINCREMENT,
+	at      INTEGER NOT NULL,
+	summary TEXT NOT NULL,
+	body    BLOB NOT NULL
+) STRICT;
+`

@@ -142,3 +142,17 @@ func (t *target) keep() {
 	t.warnings = append(t.warnings, fmt.Sprintf("%s is as it was; the rows written so far are beside it, in %s", t.name, filepath.Base(t.staged)))
 	t.staged = ""
 }
+
+// Save writes a whole file as a sink would: what was there stays until all of the new is on the disk.
+func Save(path string, text []byte) error {
+	t, err := createTarget(Output{Path: path})
+	if err != nil {
+		return err
+	}
+	defer t.discard()
+	_, err = t.Write(text)
+	if err = errors.Join(err, t.close()); err != nil {
+		return err
+	}
+	return t.commit()
+}
