@@ -18,10 +18,10 @@ const (
 // the first leads to each of the second, none follows another of its own set, and neither set can grow. It knows
 // nothing of noise, skips or short loops.
 func Alpha(ctx context.Context, l *process.Log) (*petri.Net, error) {
-	whole, err := minable(l)
-	if err != nil {
+	if err := Admit(l); err != nil {
 		return nil, err
 	}
+	whole := wholeLog(l)
 	g, n := whole.graph(0), len(whole.names)
 	s := placeSearch{ctx: ctx, net: petri.NewWorkflow(), agree: agreements(g), arcs: make([][]int32, 2*n)}
 	for a := range g.starts.members() {

@@ -8,12 +8,16 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/weir/weir/internal/process"
+	"github.com/weir/weir/internal/process/petri"
 )
 
 // Follows is a directly-follows graph. Its lists have the most frequent first.
 type Follows struct {
 	Activities []Activity `json:"activities"`
 	Edges      []Edge     `json:"edges"`
+	// Rim has the edges that are not between activities: with no From for a start, and no To for an end. One with
+	// neither counts the cases that have no events.
+	Rim []Edge `json:"-"`
 }
 
 // An Activity has how often it occurs, and how many cases start and end with it.
@@ -83,11 +87,48 @@ func DirectlyFollows(l *process.Log, noise float64) *Follows {
 			f.Edges = append(f.Edges, Edge{l.Activities[pair[0]], l.Activities[pair[1]], p.count, sumUp(p.seconds)})
 		}
 	}
+	f.addRim(len(l.Cases), mostIn, mostOut, noise)
 	slices.SortStableFunc(f.Activities, func(a, b Activity) int { return b.Count - a.Count })
 	slices.SortFunc(f.Edges, func(a, b Edge) int {
 		return cmp.Or(b.Count-a.Count, cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
 	})
 	return f
+}
+
+func (f *Follows) addRim(cases int, mostIn, mostOut []int, noise float64) {
+	mostStarts, mostEnds, empty := 0, 0, cases
+	for _, a := range f.Activities {
+		mostStarts, mostEnds, empty = max(mostStarts, a.Starts), max(mostEnds, a.Ends), empty-a.Starts
+	}
+	for i, a := range f.Activities {
+		if common(a.Starts, min(mostStarts, mostIn[i]), noise) {
+			f.Rim = append(f.Rim, Edge{To: a.Name, Count: a.Starts})
+		}
+		if common(a.Ends, min(mostEnds, mostOut[i]), noise) {
+			f.Rim = append(f.Rim, Edge{From: a.Name, Count: a.Ends})
+		}
+	}
+	if common(empty, mostStarts, noise) {
+		f.Rim = append(f.Rim, Edge{Count: empty})
+	}
+}
+
+// Net returns a net that accepts the paths of the graph. It has a place for each activity, and a transition for each edge.
+func (f *Follows) Net() *petri.Net {
+	net := petri.NewWorkflow()
+	after := map[string][]int32{"": {petri.Source}}
+	for _, a := range f.Activities {
+		after[a.Name] = []int32{net.AddPlace()}
+	}
+	for _, e := range slices.Concat(f.Edges, f.Rim) {
+		if e.To == "" {
+			net.AddSilent(after[e.From], []int32{petri.Sink})
+		} else {
+			net.AddStep(e.To, after[e.From], after[e.To])
+		}
+	}
+	net.Reduce()
+	return net
 }
 
 func sumUp(seconds []float64) *Duration {

@@ -24,10 +24,10 @@ type Dependency struct {
 // they are rarer than the share noise at both ends, and enough others to put every activity on a path from start to end.
 // The net need not be sound.
 func Heuristics(ctx context.Context, l *process.Log, threshold, noise float64) (*petri.Net, []Dependency, error) {
-	whole, err := minable(l)
-	if err != nil {
+	if err := Admit(l); err != nil {
 		return nil, nil, err
 	}
+	whole := wholeLog(l)
 	h := newHeuristics(whole)
 	h.keepStrong(threshold, noise)
 	h.connect(h.out, func(known, other int) (int, int) { return known, other })

@@ -13,23 +13,22 @@ import (
 // MaxActivities is the most that a miner of nets takes.
 const MaxActivities = 1000
 
-func minable(l *process.Log) (*sublog, error) {
-	whole := wholeLog(l)
-	if len(whole.names) > MaxActivities {
-		return nil, diag.Errorf(diag.Pos{}, "the log has %d activities, and a net is limited to %d; check that the activity is a name rather than an id, or use the miner dfg",
-			len(whole.names), MaxActivities)
+// Admit refuses a log with more than [MaxActivities].
+func Admit(l *process.Log) error {
+	if len(l.Activities) > MaxActivities {
+		return diag.Errorf(diag.Pos{}, "the log has %d activities, and a net is limited to %d; check that the activity is a name rather than an id, or use the miner dfg",
+			len(l.Activities), MaxActivities)
 	}
-	return whole, nil
+	return nil
 }
 
 // Inductive cuts a log into blocks, and those in turn. With no noise the tree accepts every case. Otherwise this
 // is the miner for infrequent behaviour, IMf: where it finds no cut, it looks again without what is rarer than that share.
 func Inductive(ctx context.Context, l *process.Log, noise float64) (*tree.Node, error) {
-	whole, err := minable(l)
-	if err != nil {
+	if err := Admit(l); err != nil {
 		return nil, err
 	}
-	root := inducer{ctx, noise}.mine(whole)
+	root := inducer{ctx, noise}.mine(wholeLog(l))
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}

@@ -8,11 +8,14 @@ import (
 	"strings"
 )
 
+// PNMLStart is how every [Net.PNML] begins.
+const PNMLStart = xml.Header + "<pnml>\n" + `  <net id="net"`
+
 // PNML returns the net as ProM and PM4Py write one: the standard's core model, with their marks for silent
 // transitions and the final marking.
 func (n *Net) PNML() []byte {
 	var b bytes.Buffer
-	b.WriteString(xml.Header + "<pnml>\n" + `  <net id="net" type="http://www.pnml.org/version-2009/grammar/pnmlcoremodel">` + "\n")
+	b.WriteString(PNMLStart + ` type="http://www.pnml.org/version-2009/grammar/pnmlcoremodel">` + "\n")
 	fmt.Fprintf(&b, "    %s\n    <page id=\"page\">\n", label("name", cmp.Or(n.Name, "model")))
 	for p, id := range n.Places {
 		fmt.Fprintf(&b, `      <place id="%s">%s`, escape(id), label("name", id))
