@@ -23,6 +23,6 @@ func main() {
 
 		// conformance
 
-		// prediction
+		rig.Part{Name: "prediction", Run: prediction},
 	)
 }

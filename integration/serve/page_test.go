@@ -179,6 +179,44 @@ func TestAWorkflowIsBuiltFromNothing(t *testing.T) {
 	b.see("h2", "This cannot be drawn")
 }
 
+func TestTheEditorSuggestsTheNextOperator(t *testing.T) {
+	s := newService(t).start()
+	s.write("rows.csv", "k,v\na,1\nb,2\n")
+	b := s.browse(s.url)
+	b.click("button", "Start from nothing")
+	b.click("button", "Add a source")
+	b.fill("#field-from", "rows.csv")
+	b.see(".item", "rows.csv")
+
+	// With no run yet, the examples suggest.
+	b.see(".suggestions button", "%")
+	b.picture("suggest")
+	b.click(".suggestions button", "filter")
+	b.fill("#field-where", "v > 1")
+	b.see(".item", "v > 1")
+	share := `parseInt([...document.querySelectorAll(".suggestions button")].find((e) => e.textContent.startsWith("sink"))?.textContent.slice(4) ?? "0")`
+	before := eval[int](b, share)
+	b.tabTo(".toolbar select", "")
+	b.press("sink", kb.Tab, kb.Enter)
+	b.fill("#field-to", "-")
+	b.see(".problems", "No mistakes in 3")
+	if !eval[bool](b, `document.querySelector(".suggestions").hidden`) {
+		t.Error("something is suggested after a sink")
+	}
+
+	// A run teaches it that a sink may follow the filter.
+	b.click("a", "Plan it")
+	b.click("#run", "")
+	b.see("header.job .chip", "complete")
+	b.click("a", "Edit")
+	b.click(`[data-id="1"]`, "")
+	b.fill("#field-where", "v > 0")
+	b.see(".item", "v > 0")
+	if after := eval[int](b, share); after <= before {
+		t.Errorf("a sink was %d%% likely before the run, and is %d%% after it", before, after)
+	}
+}
+
 func TestTwoHundredOperatorsStayUsable(t *testing.T) {
 	s := newService(t).start("--allow-write", ".")
 	text := fmt.Sprintf("name: many\nnetwork: %q\ngoal: {minimize: money}\noperators:\n- {name: ais, type: source, site: north, from: %q, time: time, lateness: 3m, rate: 2000/s}\n",

@@ -12,7 +12,9 @@ import (
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/process"
+	"github.com/weir/weir/internal/process/events"
 	"github.com/weir/weir/internal/process/xes"
+	"github.com/weir/weir/internal/store"
 )
 
 func processCommand(c *console) *cobra.Command {
@@ -21,7 +23,7 @@ func processCommand(c *console) *cobra.Command {
 		Long:    "Mine the process behind an event log. A LOG is XES, CSV, JSON Lines or Parquet, plain or compressed; a glob of them;\n\"-\" for standard input; table:NAME; or history: for Weir's own runs.",
 		Example: `  weir process convert orders.csv orders.xes.gz`,
 	}
-	cmd.AddCommand(discoverCommand(c), generateCommand(c), convertCommand(c))
+	cmd.AddCommand(discoverCommand(c), generateCommand(c), convertCommand(c), nextStepCommand(c))
 	return cmd
 }
 
@@ -45,12 +47,19 @@ func logFlags(cmd *cobra.Command, c *console) *logLoader {
 }
 
 // load reads the log that an argument names, and prints its warnings.
-func (l *logLoader) load(ctx context.Context, arg string) (*process.Log, error) {
+func (l *logLoader) load(ctx context.Context, arg string) (log *process.Log, err error) {
 	source := l.source
 	if err := source.From.ParseScalar(arg, diag.Pos{}); err != nil {
 		return nil, diag.Errorf(diag.Pos{}, "%v", err)
 	}
-	log, err := source.ReadLog(ctx, l.console.stdin, l.how)
+	if arg == events.History {
+		err = withStore(store.OpenExisting, func(s *store.Store) (err error) {
+			log, err = events.ReadHistory(s, l.how)
+			return err
+		})
+	} else {
+		log, err = source.ReadLog(ctx, l.console.stdin, l.how)
+	}
 	if err == nil {
 		l.console.warn(log.Warnings...)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/process/events"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -38,8 +39,9 @@ func (h *Home) Dir() string { return h.dir }
 // Fault returns what is wrong with the store, if anything.
 func (h *Home) Fault() error { return cmp.Or(h.fault, h.Knowledge.Err()) }
 
-// Learn keeps the lesson of a run, and says what came of that. It returns "" if there is no store to speak of.
+// Learn keeps a run and its lesson, and says what came of that. It returns "" if there is no store to speak of.
 func (h *Home) Learn(p *plan.Plan, o plan.Observation) string {
+	h.remember(p, o)
 	if h.dir == "" || h.Fault() != nil || o.Resumed || o.Replanned != nil || o.SourceRows() < leastRows && !p.Endless() { // a sample knows all of so little
 		return ""
 	}
@@ -59,16 +61,8 @@ func (h *Home) Learn(p *plan.Plan, o plan.Observation) string {
 	if len(lesson.Examples) == 0 {
 		return ""
 	}
-	var err error
-	if h.store == nil {
-		h.store, err = store.Open(h.dir)
-	}
-	if err == nil {
-		err = cost.Keep(h.store, cost.Learned, time.Now(), lesson.Examples)
-	}
-	switch {
-	case errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrLocked) || errors.Is(err, store.ErrNewer):
-		h.fault = err
+	switch err := h.write(func() error { return cost.Keep(h.store, cost.Learned, time.Now(), lesson.Examples) }); {
+	case h.fault != nil:
 		return ""
 	case err != nil: // such as a home that is read-only, which is no mistake
 		return "Nothing was learned: " + err.Error() + "."
@@ -76,6 +70,30 @@ func (h *Home) Learn(p *plan.Plan, o plan.Observation) string {
 		return "The next plan will learn from this run's rows, but not from its times: " + lesson.Doubt + "."
 	}
 	return "The next plan will learn from this run."
+}
+
+// remember adds the run of a workflow file to the history, however little it teaches.
+func (h *Home) remember(p *plan.Plan, o plan.Observation) {
+	if h.dir == "" || h.Fault() != nil || len(p.Workflow.Outline) == 0 {
+		return
+	}
+	ending := map[plan.Ending]string{plan.Complete: "complete", plan.ReaderLeft: "complete", plan.Stopped: "stopped", plan.Interrupted: "interrupted"}[o.Ending]
+	run := events.Run{Workflow: p.Workflow.Name, Outline: p.Workflow.Outline, Started: time.Now().Add(-o.Elapsed), Elapsed: o.Elapsed, Ending: cmp.Or(ending, "failed")}
+	_ = h.write(func() error { return h.store.Add(time.Now(), run.Record()) }) // a home that is read-only keeps no history
+}
+
+// write creates the store if need be, and notes a fault of the store's own.
+func (h *Home) write(add func() error) (err error) {
+	if h.store == nil {
+		h.store, err = store.Open(h.dir)
+	}
+	if err == nil {
+		err = add()
+	}
+	if errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrLocked) || errors.Is(err, store.ErrNewer) {
+		h.fault = err
+	}
+	return err
 }
 
 // Close closes the store. All that was learned is in it already.

@@ -43,7 +43,7 @@ interface Tuning {
   vertices: Vertex[]; now: Sizing; best: Sizing; fits: boolean; notes: string[]; advice?: string;
 }
 
-interface Checked { text: string; infore?: boolean; document?: Loose; errors: Mistake[]; sites?: string[]; columns?: Record<string, { name: string; type: string }[]> }
+interface Checked { text: string; infore?: boolean; document?: Loose; errors: Mistake[]; next?: Record<string, { type: string; probability: number }[]>; sites?: string[]; columns?: Record<string, { name: string; type: string }[]> }
 interface Edit { path: (string | number)[]; value?: Loose }
 interface WorkflowFile { path: string; shown: string; name?: string; example?: boolean }
 interface Schema {

@@ -31,6 +31,8 @@ type Checked struct {
 	Errors   Mistakes       `json:"errors"`
 	// INFORE marks one of theirs, which can be planned but not run.
 	INFORE bool `json:"infore,omitempty"`
+	// Next suggests what may read each operator, by its name.
+	Next map[string][]Suggestion `json:"next,omitempty"`
 	// The rest is known only if there are no errors.
 	Sites   []string            `json:"sites,omitempty"`
 	Columns map[string][]Column `json:"columns,omitempty"`
@@ -67,6 +69,9 @@ func (s *Service) Check(ctx context.Context, submission Submission) (Checked, er
 	}
 	c := Checked{Text: string(t.text), Errors: Mistakes{}, INFORE: infore.IsWorkflow(t.root)}
 	if err = t.unsound; t.root != nil {
+		if !c.INFORE {
+			c.Next = s.suggest(ctx, t.root)
+		}
 		c.Document, err = t.root.Only(keysOf(t.root)...), t.gather(s.store) // a copy, since loading puts other documents in it
 	}
 	if err == nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/process"
+	"github.com/weir/weir/internal/process/events"
 )
 
 // LogRequest has the keys that name an event log or carry one, and say how to read it.
@@ -22,9 +23,16 @@ type LogRequest struct {
 
 // openLog reads the log of a request that [Service.analyse] has filled in.
 func (s *Service) openLog(ctx context.Context, asked LogRequest) (*process.Log, error) {
+	return s.openLogAt(ctx, "log", asked)
+}
+
+// openLogAt is for a log that came under some key, or as a text under that key with _text.
+func (s *Service) openLogAt(ctx context.Context, key string, asked LogRequest) (*process.Log, error) {
 	source := endpoint.Source{From: asked.Log, ReadOptions: asked.ReadOptions}
 	if (asked.Log.Text == "") == (asked.LogText == "") {
-		return nil, Mistakes{{Field: "log", Message: "either name a log, or send one as log_text"}}
+		return nil, Mistakes{{Field: key, Message: "either name a log, or send one as " + key + "_text"}}
+	} else if asked.Log.Text == events.History {
+		return events.ReadHistory(s.store, asked.Reading)
 	} else if asked.LogText == "" {
 		return source.ReadLog(ctx, nil, asked.Reading)
 	}
@@ -36,14 +44,14 @@ func (s *Service) openLog(ctx context.Context, asked LogRequest) (*process.Log, 
 		if !ok {
 			return nil, err
 		}
-		mistakes = append(mistakes, Mistake{Field: "log_text", Message: strings.TrimPrefix(mistake.Message, "stdin: "), Line: mistake.Pos.Line})
+		mistakes = append(mistakes, Mistake{Field: key + "_text", Message: strings.TrimPrefix(mistake.Message, "stdin: "), Line: mistake.Pos.Line})
 	}
 	if mistakes != nil {
 		return nil, mistakes
 	}
 	for i, warning := range log.Warnings {
 		if rest, placed := strings.CutPrefix(warning, "stdin:"); placed {
-			log.Warnings[i] = "log_text:" + rest
+			log.Warnings[i] = key + "_text:" + rest
 		}
 	}
 	return log, nil

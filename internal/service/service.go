@@ -57,6 +57,7 @@ type Service struct {
 	keeper   *keeper
 	prepared cache
 	homes    homes
+	habits   habits
 	loading  chan struct{} // has an entry for each workflow that is being read
 
 	editing, deploying sync.Mutex

@@ -124,7 +124,7 @@ func Decode(ctx context.Context, root *document.Node, earlier error, options Opt
 	w := b.workflow
 	b.survey = options.Survey
 	w.Network, w.Goal, w.Dictionary = cmp.Or(file.Network.Value, w.Network), file.Goal.Value, cmp.Or(file.Dictionary.Value, w.Dictionary)
-	w.Delivery = file.Delivery
+	w.Delivery, w.Outline = file.Delivery, OutlineOf(root)
 	errs.Add(w.Dictionary.check())
 	errs.Add(w.Network.Check(w.Dictionary.platformTypes()))
 	if w.Goal != nil {

@@ -106,6 +106,7 @@ func (m *merger) add(w *Workflow, member *Member) {
 	}
 	m.whole.Sinks, m.whole.inputs = append(m.whole.Sinks, copied.Sinks...), append(m.whole.inputs, w.inputs...)
 	m.whole.Warnings = append(m.whole.Warnings, w.Warnings...)
+	m.whole.Outline = m.whole.Outline.Beside(w.Outline)
 	m.mergeDictionary(w.Dictionary, renamed)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/operator"
+	"github.com/weir/weir/internal/process/events"
 )
 
 // A Workflow is an acyclic graph of operators, known by its sinks.
@@ -29,6 +30,8 @@ type Workflow struct {
 	TimeLimit time.Duration
 	// Warnings tell of what the files say and the plan will not heed.
 	Warnings []string
+	// Outline is the workflow as its file has it, whatever is rewritten. A query has none.
+	Outline events.Outline
 
 	inputs []io.Closer
 }

@@ -4,7 +4,7 @@ import { call, mistakesOf, troubles } from "./api.js";
 import { blank, button, fill, h, select, table } from "./dom.js";
 import { draft } from "./draft.js";
 import { formField, listOf } from "./form.js";
-import { plural } from "./format.js";
+import { percent, plural } from "./format.js";
 import { Graph } from "./graph.js";
 import { download } from "./open.js";
 import { producer } from "./plan.js";
@@ -55,14 +55,15 @@ async function remove(i) {
   graph.focus(graph.cursor);
 }
 
-async function add() {
+/** @param {string} type */
+async function add(type) {
   await draft.edit(() => {
     const after = draft.operators[selected], taken = positions();
-    let name = adding;
-    for (let n = 2; taken.has(name); n++) name = `${adding}${n}`;
-    const input = after && after.type !== "sink" && mostInputs({ type: adding }) > 0 ? after.name : undefined;
+    let name = type;
+    for (let n = 2; taken.has(name); n++) name = `${type}${n}`;
+    const input = after && after.type !== "sink" && mostInputs({ type }) > 0 ? after.name : undefined;
     selected = draft.operators.length;
-    return [{ path: ["operators", selected], value: { name, type: adding, input } }];
+    return [{ path: ["operators", selected], value: { name, type, input } }];
   });
   /** @type {HTMLElement | null} */ (panel.querySelector("#field-name"))?.focus();
 }
@@ -105,6 +106,14 @@ function operatorForm(op) {
     h("details", { open: pins.some((key) => op[key] !== undefined) }, h("summary", null, "Placement"), pins.map(field)),
     h("details", { hidden: !columns }, h("summary", null, "Columns that it yields"), table(["name", "type"], columns?.map((c) => [c.name, c.type]) ?? [])),
     h("footer", null, button("Remove this operator", () => remove(i), { class: "danger" })));
+}
+
+/** What usually reads such an operator, to add with a click. @param {Loose | undefined} op */
+function suggestions(op) {
+  const likely = new Map(Object.entries(draft.checked.next ?? {})).get(String(op?.name))?.filter((s) => types().has(s.type)) ?? [];
+  return h("div.row.suggestions", { role: "group", "aria-label": "Likely next operators", hidden: asText || !op || !likely.length },
+    h("span.note", null, "Likely next"),
+    likely.map((s) => button([s.type, " ", h("span.note", null, percent(s.probability))], () => add(s.type), { title: "Adds one that reads the selected operator. The share is learned from your runs and the examples." })));
 }
 
 function workflowForm() {
@@ -166,8 +175,9 @@ function draw() {
     h("div.segments", { role: "group", "aria-label": "Edit as" }, mode("Graph", false), mode("YAML", true)),
     h("div.row", { hidden: asText || !parsed },
       select([...types().keys()], adding, (type) => (adding = type), { "aria-label": "Type of operator to add" }),
-      button("Add", add, { id: "add", title: "Adds one that reads the selected operator" }),
+      button("Add", () => add(adding), { id: "add", title: "Adds one that reads the selected operator" }),
       button("Undo", () => draft.undo(), { disabled: !draft.undoable.length })),
+    suggestions(op),
     h("span.spring"), button("Download", download), h("a.button.primary", { href: "#plan" }, "Plan it"));
   yaml.element.hidden = !asText;
   panel.hidden = asText || !parsed;
@@ -178,7 +188,7 @@ function draw() {
     graph.show(picture(), String(selected));
     fill(panel, op ? operatorForm(op) : workflowForm());
     fill(nothing, parsed
-      ? blank("No operators yet", h("p", null, "A workflow begins with a source, and ends in a sink."), button("Add a source", () => ((adding = "source"), add()), { class: "primary" }))
+      ? blank("No operators yet", h("p", null, "A workflow begins with a source, and ends in a sink."), button("Add a source", () => add("source"), { class: "primary" }))
       : blank("This cannot be drawn", h("p", null, "Mend its text first."), button("Edit the YAML", () => reveal(errors[0] ?? {}), { class: "primary" })));
   }
   fill(problems, troubles(unloaded), errors.length === 0 ? h("p.better", null, `No mistakes in ${plural(draft.operators.length, "operator")}.`) : h("ul", null, errors.map((m) =>
