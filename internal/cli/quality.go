@@ -29,6 +29,7 @@ func qualityCommand(c *console) *cobra.Command {
   weir quality drift monday.csv tuesday.csv --html drift.html`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
+	cmd.AddCommand(inferSchemaCommand(c), checkDataCommand(c), driftCommand(c), keptReportsCommand(c))
 	cmd.AddCommand(
 	// detectors
 	)

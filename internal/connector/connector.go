@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/format/cell"
 )
 
 // A Source is an input whose columns are known. Mistakes in its data are diag
@@ -31,6 +33,26 @@ type Source interface {
 type TimeExplainer interface {
 	// WhyNotTime names a value that is no time, and its line. It returns nil if it knows of none.
 	WhyNotTime(column int) error
+}
+
+// A Speller is a source that may be text, whose values can then be had whatever type they turn out to have.
+type Speller interface {
+	// AsWritten returns the same rows with every column as a string, and a list or a struct as JSON. It returns nil
+	// if the source is not text. The result needs no closing.
+	AsWritten(context.Context) (Source, []Spelling, error)
+}
+
+// A Spelling says how the source itself would read a column.
+type Spelling struct {
+	// Type is Null if the rows that it was inferred from had no value.
+	Type   batch.Type
+	Parser cell.Parser
+}
+
+// A Locator is a cursor that can tell where a row came from.
+type Locator interface {
+	// Locate returns the place of one of the rows that Decode last gave. It has no line unless the input is text.
+	Locate(row int) diag.Pos
 }
 
 // A Sample is the start of an input.

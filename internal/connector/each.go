@@ -10,6 +10,11 @@ import (
 
 // Each reads a source once, in order, on this goroutine. use gets each piece as [Cursor.Decode] gives it, until it fails.
 func Each(ctx context.Context, source Source, request Request, use func(rows, rejected *batch.Batch) error) error {
+	return EachAt(ctx, source, request, func(_ Cursor, rows, rejected *batch.Batch) error { return use(rows, rejected) })
+}
+
+// EachAt is like [Each], and also gives the cursor, which may be a [Locator].
+func EachAt(ctx context.Context, source Source, request Request, use func(at Cursor, rows, rejected *batch.Batch) error) error {
 	reader, err := source.Open(request)
 	if err != nil {
 		return err
@@ -23,7 +28,7 @@ func Each(ctx context.Context, source Source, request Request, use func(rows, re
 		}
 		rows, rejected, err := cursor.Decode()
 		if err == nil {
-			err = use(rows, rejected)
+			err = use(cursor, rows, rejected)
 		}
 		if err != nil {
 			return err

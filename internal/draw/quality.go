@@ -42,7 +42,7 @@ func printables(texts []string) []string {
 func QualitySubject(inputs []quality.Input) string {
 	var parts []string
 	for _, in := range slices.Backward(inputs) {
-		parts = append(parts, fmt.Sprintf("%s (%s row%s)", in.Name, unit.Count(in.Rows), unless(in.Rows == 1, "s")))
+		parts = append(parts, fmt.Sprintf("%s (%s)", in.Name, unit.Plural(in.Rows, "row")))
 	}
 	return strings.Join(parts, " against ")
 }
@@ -57,7 +57,7 @@ func QualityVerdict(r *quality.Report) string {
 	if r.Errors < 2 {
 		verdict = [...]string{"no anomalies", "1 anomaly"}[r.Errors]
 	}
-	return verdict + unless(warnings == 0, fmt.Sprintf(", %d warning%s", warnings, unless(warnings == 1, "s")))
+	return verdict + unless(warnings == 0, ", "+unit.Plural(int64(warnings), "warning"))
 }
 
 // QualityListings returns a report's own, after a table of any distances.
@@ -89,4 +89,9 @@ func QualityReports(all []quality.Summary) string {
 		rows = append(rows, []string{strconv.FormatInt(s.ID, 10), s.At.Format(time.RFC3339), s.Kind, strconv.Itoa(s.Errors), QualitySubject(s.Inputs)})
 	}
 	return grid([]string{">Report", "Made", "By", ">Anomalies", "Of"}, rows)
+}
+
+// QualityReportsJSON is the same for programs.
+func QualityReportsJSON(all []quality.Summary) ([]byte, error) {
+	return indented(map[string]any{"reports": all})
 }

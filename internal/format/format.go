@@ -95,6 +95,12 @@ type Cursor interface {
 	Decode() (*batch.Batch, []Fault)
 }
 
+// A Liner is a cursor over text.
+type Liner interface {
+	// Line returns that of one of the rows that Decode last gave.
+	Line(row int) int
+}
+
 // A Fault is a bad row.
 type Fault struct {
 	// GoodBefore counts the good rows that come before it in its piece.

@@ -88,6 +88,14 @@ func (r *Rows) Finish(locate func(row int) (line int, text string)) (*batch.Batc
 	return r.good, r.faults
 }
 
+// Place returns where among all the piece's rows one of the good ones is, after [Rows.Finish].
+func (r *Rows) Place(good int) int {
+	if len(r.bad) == 0 {
+		return good
+	}
+	return int(r.kept[good])
+}
+
 var errMissing = errors.New("the value is missing, and every row needs one")
 
 func (r *Rows) checkRequired() {

@@ -126,16 +126,6 @@ func (m *markup) columns(r *quality.Report) {
 	m.add("</div></section>\n")
 }
 
-func percent(share float64) string {
-	switch {
-	case share > 0 && share < 0.001:
-		return "<0.1%"
-	case share < 1 && share > 0.999:
-		return ">99.9%"
-	}
-	return strings.Replace(fmt.Sprintf("%.1f%%", 100*share), ".0%", "%", 1)
-}
-
 func (m *markup) column(c quality.Column, a *quality.Anomaly) {
 	m.add(`<article class="sheet"><h2><bdi>%s</bdi>`, c.Name)
 	if a != nil {
@@ -149,7 +139,7 @@ func (m *markup) column(c quality.Column, a *quality.Anomaly) {
 			m.add("no values</p>")
 			continue
 		}
-		m.add("%s · %s present · %s distinct", string(s.Type), percent(s.Present), unit.Count(s.Distinct))
+		m.add("%s · %s present · %s distinct", string(s.Type), quality.Percent(s.Present), unit.Count(s.Distinct))
 		if len(s.Range) == 3 {
 			m.add(" · %s to %s, median %s", quality.Numeral(s.Range[0]), quality.Numeral(s.Range[2]), quality.Numeral(s.Range[1]))
 		}
@@ -168,7 +158,7 @@ func (m *markup) column(c quality.Column, a *quality.Anomaly) {
 			if share > 0 {
 				width = max(1, 100*share/tallest)
 			}
-			m.add(`<td><svg aria-hidden="true"><rect class="side%d" width="%.1f%%" height="100%%" rx="2"/></svg><td class="right">%s`, len(c.Sides)-i, width, percent(share))
+			m.add(`<td><svg aria-hidden="true"><rect class="side%d" width="%.1f%%" height="100%%" rx="2"/></svg><td class="right">%s`, len(c.Sides)-i, width, quality.Percent(share))
 		}
 	}
 	m.add("\n</table></article>\n")

@@ -22,8 +22,11 @@ func (r *Report) Keep(s *store.Store, now time.Time) error {
 	return err
 }
 
-// Recall fails with [store.ErrMissing] if there is no such report.
+// Recall fails with [store.ErrMissing] if there is no such report, or no store.
 func Recall(s *store.Store, id int64) (*Report, error) {
+	if s == nil {
+		return nil, store.ErrMissing
+	}
 	kept, err := s.Report(id)
 	if err != nil {
 		return nil, err
@@ -35,8 +38,11 @@ func Recall(s *store.Store, id int64) (*Report, error) {
 	return r, err
 }
 
-// Kept lists the latest reports, newest first.
+// Kept lists the latest reports, newest first, or all if most is negative. There may be no store.
 func Kept(s *store.Store, most int) ([]Summary, error) {
+	if s == nil {
+		return []Summary{}, nil
+	}
 	kept, err := s.Reports(most)
 	all := make([]Summary, len(kept))
 	for i, r := range kept {

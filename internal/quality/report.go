@@ -52,11 +52,11 @@ type Listing struct {
 
 // A Column has a column's distribution in each input, over the same bins.
 type Column struct {
-	Name string `json:"name"`
-	// Numeric tells that the bins are in order of size, rather than of frequency.
-	Numeric bool     `json:"numeric,omitempty"`
-	Bins    []string `json:"bins,omitempty"`
-	Sides   []Side   `json:"sides"`
+	Name string   `json:"name"`
+	Bins []string `json:"bins,omitempty"`
+	// Edges, if the bins are ranges of numbers, has the greatest number that each but the last may hold.
+	Edges []float64 `json:"edges,omitempty"`
+	Sides []Side    `json:"sides"`
 }
 
 // A Side is a column in one input.

@@ -1,6 +1,6 @@
 // Package quality says what rows should look like, and how some rows differ from that or from others. Schemas and
-// anomalies have the JSON shape and the codes of TensorFlow Data Validation (TFDV). [Measure] reads a source once,
-// in bounded memory; [Infer], [Check] and [Drift] work on what it found.
+// anomalies have the JSON shape and the codes of TensorFlow Data Validation (TFDV). Begin with [Infer], [Check]
+// and [Drift], which each read a source once, in bounded memory.
 package quality
 
 import (
@@ -199,6 +199,9 @@ func (s *Schema) resolve(f *Feature) bool {
 func (d *BoolDomain) Words() (yes, no string) {
 	return cmp.Or(d.True, "true"), cmp.Or(d.False, "false")
 }
+
+// SchemaStart is how the text of every [Schema.JSON] begins.
+const SchemaStart = "{\n  \"feature\": ["
 
 // JSON returns the schema as a file to edit.
 func (s *Schema) JSON() ([]byte, error) { return indented(s) }

@@ -18,6 +18,9 @@ func (s *Server) documentRoutes(kind service.Kind, noun, entry string) []route {
 	all := "/" + string(kind)
 	one, part := all+"/{name}", all+"/{name}/{entry...}"
 	sent := fmt.Sprintf("A %s of Weir's or INFORE's, as JSON or YAML.", noun)
+	if kind == service.DataSchema {
+		sent = "A schema in the shape of TensorFlow Data Validation's, as JSON or YAML."
+	}
 	addressing := "An entry is found by keys, positions and names, as in " + entry + "."
 	saved := map[int]answer{http.StatusOK: {"It was replaced.", service.Listing{}}, http.StatusCreated: {"It was added.", service.Listing{}}}
 	// change serves a call that has a body.

@@ -18,6 +18,7 @@ type reportList struct {
 
 func (s *Server) qualityRoutes() []route {
 	return slices.Concat(
+		s.dataSchemaRoutes(),
 		// detectors
 		s.keptReportRoutes(),
 	)
@@ -39,6 +40,27 @@ func reportRoute(path, summary, detail string, do func(context.Context, service.
 			}
 			return c.json(http.StatusOK, r, err)
 		},
+	}
+}
+
+func (s *Server) dataSchemaRoutes() []route {
+	return []route{
+		{
+			method: "POST", path: "/quality/infer", summary: "Infer a schema from data", request: []any{service.Data{}, service.Inferring{}},
+			answers: ok("The schema, as weir quality infer prints it.", service.Inferred{}),
+			serve: func(c *call) error {
+				submission, err := c.submission()
+				if err != nil {
+					return err
+				}
+				inferred, err := s.service.InferSchema(c.r.Context(), submission)
+				return c.json(http.StatusOK, inferred, err)
+			},
+		},
+		reportRoute("/quality/check", "Check data against a schema", "The report's anomalies are what weir quality check --json prints.",
+			s.service.CheckData, service.Data{}, service.Checking{}),
+		reportRoute("/quality/drift", "Compare data with earlier data", "The report's anomalies are what weir quality drift --json prints.",
+			s.service.Drift, service.Data{}, service.Drifting{}),
 	}
 }
 

@@ -52,6 +52,7 @@ func (s *Server) routes() []route {
 		tagged("Configurations", s.documentRoutes(service.Optcfg, "configuration", "limits/latency")),
 		tagged("Deployments", s.deploymentRoutes()),
 		tagged("Data quality", s.qualityRoutes()),
+		tagged("Schemas of data", s.documentRoutes(service.DataSchema, "schema", "feature/fare/presence")),
 		tagged("Process mining", s.predictionRoutes()),
 		tagged("Editing", s.editingRoutes()),
 		tagged("The service", s.ownRoutes()),

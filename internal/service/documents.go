@@ -13,6 +13,7 @@ import (
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/infore"
+	"github.com/weir/weir/internal/quality"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -25,6 +26,7 @@ const (
 	Dictionary Kind = "dictionary"
 	Network    Kind = "network"
 	Optcfg     Kind = "optcfg"
+	DataSchema Kind = "dataschema"
 )
 
 const longestName = 100
@@ -114,6 +116,8 @@ func (s *Service) keep(kind Kind, name string, text []byte, replace bool) (_ Lis
 
 func check(ctx context.Context, kind Kind, root *document.Node) (name string, err error) {
 	switch {
+	case kind == DataSchema:
+		_, err = quality.DecodeSchema(root)
 	case kind == Optcfg:
 		err = applyOptcfg(new(workflow.Workflow), root)
 	case kind == Network && infore.IsNetwork(root):

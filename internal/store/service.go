@@ -9,7 +9,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// A Document is a dictionary, network or configuration that the service keeps, as it was sent.
+// A Document is a dictionary, network, configuration or schema that the service keeps, as it was sent.
 type Document struct {
 	Kind, Name string
 	At         time.Time

@@ -35,6 +35,10 @@ func (c *cursor) Decode() (*batch.Batch, []format.Fault) {
 	})
 }
 
+func (c *cursor) Line(row int) int {
+	return c.piece.Line(c.rows.offset(int(c.rows.found[c.out.Place(row)])))
+}
+
 func (c *cursor) decodeFound() {
 	for _, place := range c.rows.bad {
 		c.out.Fail(int(place), c.rows.fault(int(c.rows.found[place])))

@@ -107,6 +107,12 @@ func (f *file) Read(ctx context.Context, request format.Request) (format.Reader,
 	return r, err
 }
 
+// Parser returns the one that [file.Read] would use for a column, which is at a position in the file.
+func (f *file) Parser(ctx context.Context, c format.Column, position int) (cell.Parser, error) {
+	c.Wanted = true
+	return f.settledParser(ctx, c, position)
+}
+
 // settledParser returns a column's parser. If the values seen so far could be read in
 // two ways, it first reads on until one shows which is meant.
 func (f *file) settledParser(ctx context.Context, c format.Column, position int) (cell.Parser, error) {

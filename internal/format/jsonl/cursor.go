@@ -102,6 +102,8 @@ func (c *cursor) Decode() (*batch.Batch, []format.Fault) {
 	})
 }
 
+func (c *cursor) Line(row int) int { return c.piece.Line(c.records[c.out.Place(row)].offset) }
+
 func (c *cursor) decodeRecords() {
 	c.out.Reset(len(c.records))
 	expected := min(c.block.Len()*9/8, len(c.piece.Data))

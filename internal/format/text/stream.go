@@ -34,9 +34,13 @@ type Piece struct {
 	line, offset int // a known place in Data
 }
 
-// Line returns the number of the line at an offset in Data. Offsets must not go backwards.
+// Line returns the number of the line at an offset in Data. It counts from the last offset that it was asked about.
 func (p *Piece) Line(offset int) int {
-	p.line += bytes.Count(p.Data[p.offset:offset], []byte{'\n'})
+	if offset < p.offset {
+		p.line -= bytes.Count(p.Data[offset:p.offset], []byte{'\n'})
+	} else {
+		p.line += bytes.Count(p.Data[p.offset:offset], []byte{'\n'})
+	}
 	p.offset = offset
 	return p.line
 }
