@@ -109,7 +109,7 @@ func textWidth(text string) (width float64) {
 func wrapName(name string) (lines []string) {
 	var line, word string
 	for g := uniseg.NewGraphemes(Printable(name)); g.Next(); {
-		if word += g.Str(); line != "" && textWidth(strings.TrimSpace(line+word)) > lineWidth {
+		if word += g.Str(); len(line) > 3 && textWidth(strings.TrimSpace(line+word)) > lineWidth {
 			if lines, line = append(lines, strings.TrimSpace(line)), ""; len(lines) == mostLines {
 				lines[mostLines-1] += "…"
 				return lines

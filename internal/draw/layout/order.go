@@ -3,14 +3,24 @@ package layout
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
 	"slices"
 )
 
-// order sorts each layer by where its slots' neighbours are, sweeping down and up, and keeps the order with the fewest crossings.
+// order sorts each layer by where its slots' neighbours are, sweeping down and up, and keeps the order with the fewest
+// crossings. A small graph gets further tries, from shuffled orders.
 func (d *drawing) order() {
 	var best [][]*slot
-	fewest := math.MaxInt
-	for sweep := 0; sweep < 16 && fewest > 0; sweep++ {
+	const sweeps = 8
+	fewest, random := math.MaxInt, rand.New(rand.NewPCG(1, 1))
+	tries := 1 + min(30, 30_000/len(slices.Concat(d.layers...)))
+	for sweep := 0; sweep < tries*sweeps && fewest > 0; sweep++ {
+		if sweep > 0 && sweep%sweeps == 0 {
+			for _, layer := range d.layers {
+				random.Shuffle(len(layer), func(i, j int) { layer[i], layer[j] = layer[j], layer[i] })
+				number(layer)
+			}
+		}
 		for i := range d.layers {
 			if sweep%2 == 1 {
 				i = len(d.layers) - 1 - i
@@ -30,6 +40,9 @@ func (d *drawing) order() {
 		}
 	}
 	d.layers = best
+	for _, layer := range d.layers {
+		number(layer)
+	}
 }
 
 func sortByNeighbours(layer []*slot, above bool) {
@@ -46,6 +59,10 @@ func sortByNeighbours(layer []*slot, above bool) {
 		}
 	}
 	slices.SortStableFunc(layer, func(a, b *slot) int { return cmp.Compare(a.x, b.x) })
+	number(layer)
+}
+
+func number(layer []*slot) {
 	for i, s := range layer {
 		s.order = i
 	}
@@ -102,7 +119,7 @@ func (d *drawing) crossings() (n int) {
 // spread sets every x, a layer at a time, and returns the width. Its first rounds shorten the squares of the
 // links' sideways runs, which centres things. Its last shorten the runs themselves, which straightens them.
 func (d *drawing) spread() float64 {
-	const rounds = 240
+	const rounds = 120
 	for round := range rounds {
 		slack := 400 * math.Pow(0.5/400, float64(round)/rounds)
 		for i := range d.layers {
@@ -112,6 +129,7 @@ func (d *drawing) spread() float64 {
 			pack(d.layers[i], slack)
 		}
 	}
+	d.straighten()
 	left, right := math.Inf(1), math.Inf(-1)
 	all := slices.Concat(d.layers...)
 	for _, s := range all {
@@ -150,11 +168,7 @@ func pack(layer []*slot, slack float64) {
 	offsets := make([]float64, len(layer)) // if all were packed tight
 	for i, s := range layer {
 		if i > 0 {
-			before, gap := layer[i-1], nodeGap
-			if s.node == nil && before.node == nil {
-				gap = lineGap
-			}
-			offsets[i] = offsets[i-1] + before.right + gap + s.left
+			offsets[i] = offsets[i-1] + apart(layer[i-1], s)
 		}
 		x, pull := s.wanted(slack)
 		p := pool{i, x - offsets[i], pull}

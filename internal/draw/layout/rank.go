@@ -23,9 +23,7 @@ type ranking struct {
 func newRanking(nodes int, edges []Edge) *ranking {
 	g := &ranking{edges: edges, arcs: make([]arc, len(edges)), touching: make([][]int, nodes), ranks: make([]int, nodes)}
 	g.walk()
-	heaviest := slices.Clone(g.walked)
-	slices.SortStableFunc(heaviest, func(a, b int) int { return cmp.Compare(edges[b].Weight, edges[a].Weight) })
-	for _, i := range heaviest {
+	for _, i := range g.byClaim() {
 		if e := edges[i]; e.From != e.To {
 			if g.arcs[i] = (arc{e.From, e.To}); g.leads(e.To, e.From, -1) || e.To == 0 {
 				g.arcs[i] = arc{e.To, e.From}
@@ -63,6 +61,32 @@ func (g *ranking) walk() {
 	for n := range out {
 		visit(n)
 	}
+}
+
+// byClaim sorts the edges by their claim to run with the flow. First come those of a tree from the first node, grown
+// by the heaviest edge, or breadth first. Of the others, one that leads to near the root is likeliest to close a loop.
+func (g *ranking) byClaim() (claims []int) {
+	depth := make([]int, len(g.ranks)) // from 1, once in the tree
+	rest := slices.Clone(g.walked)
+	for root := range depth {
+		for depth[root] = max(depth[root], 1); ; {
+			best, at := Edge{}, -1
+			for j, i := range rest {
+				if e := g.edges[i]; depth[e.From] > 0 && depth[e.To] == 0 && cmp.Or(cmp.Compare(e.Weight, best.Weight), depth[best.From]-depth[e.From]) > 0 {
+					best, at = e, j
+				}
+			}
+			if at < 0 {
+				break
+			}
+			depth[best.To], claims = depth[best.From]+1, append(claims, rest[at])
+			rest = slices.Delete(rest, at, at+1)
+		}
+	}
+	slices.SortStableFunc(rest, func(a, b int) int {
+		return cmp.Or(cmp.Compare(g.edges[b].Weight, g.edges[a].Weight), depth[g.edges[b].To]-depth[g.edges[a].To])
+	})
+	return append(claims, rest...)
 }
 
 // leads reports whether arcs lead from one node to another, without one of them.

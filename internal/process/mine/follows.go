@@ -2,6 +2,7 @@ package mine
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -48,68 +49,114 @@ type Duration struct {
 	Deviation float64 `json:"stddev_s"`
 }
 
-// DirectlyFollows counts and times a log's steps. It leaves out an edge that is rarer than the share noise both of
-// the commonest way out of its first activity, and of the commonest way into its second.
+// A passage is an edge by numbers. As in a tally, one more number stands for the start and the end of a case.
+type passage struct {
+	ends    [2]process.Activity
+	count   int
+	seconds []float64
+	kept    bool
+}
+
+// DirectlyFollows counts and times a log's steps. It leaves out an edge that is rarer than the share noise both of the
+// commonest way out of its first activity and of the commonest way into its second, unless an activity would be cut off.
 func DirectlyFollows(l *process.Log, noise float64) *Follows {
-	type passage struct {
-		count   int
-		seconds []float64
-	}
 	f := &Follows{Activities: make([]Activity, len(l.Activities)), Edges: []Edge{}}
-	passages := map[[2]process.Activity]*passage{}
-	for _, c := range l.Cases {
-		for i, step := range c.Steps {
-			if f.Activities[step].Count++; i == 0 {
-				f.Activities[step].Starts++
-				f.Activities[c.Steps[len(c.Steps)-1]].Ends++
-				continue
-			}
-			pair := [2]process.Activity{c.Steps[i-1], step}
-			p := passages[pair]
-			if p == nil {
-				p = &passage{}
-				passages[pair] = p
-			}
-			if p.count++; c.Times[i-1] != process.NoTime && c.Times[i] != process.NoTime {
-				p.seconds = append(p.seconds, float64(c.Times[i]-c.Times[i-1])/1e6)
-			}
-		}
-	}
-	mostOut, mostIn := make([]int, len(l.Activities)), make([]int, len(l.Activities))
 	for a, name := range l.Activities {
-		f.Activities[a].Name, mostOut[a], mostIn[a] = name, f.Activities[a].Ends, f.Activities[a].Starts
+		f.Activities[a].Name = name
 	}
-	for pair, p := range passages {
-		mostOut[pair[0]], mostIn[pair[1]] = max(mostOut[pair[0]], p.count), max(mostIn[pair[1]], p.count)
-	}
-	for pair, p := range passages {
-		if common(p.count, min(mostOut[pair[0]], mostIn[pair[1]]), noise) {
-			f.Edges = append(f.Edges, Edge{l.Activities[pair[0]], l.Activities[pair[1]], p.count, sumUp(p.seconds)})
+	rim, names, passages := process.Activity(len(l.Activities)), append(slices.Clip(l.Activities), ""), passagesOf(l)
+	keepCommon(passages, len(names), noise)
+	for _, p := range passages {
+		from, to, list := p.ends[0], p.ends[1], &f.Edges
+		if to != rim {
+			f.Activities[to].Count += p.count
+		}
+		if from == rim && to != rim {
+			f.Activities[to].Starts = p.count
+		} else if from != rim && to == rim {
+			f.Activities[from].Ends = p.count
+		}
+		if from == rim || to == rim {
+			list = &f.Rim
+		}
+		if p.kept {
+			*list = append(*list, Edge{names[from], names[to], p.count, sumUp(p.seconds)})
 		}
 	}
-	f.addRim(len(l.Cases), mostIn, mostOut, noise)
 	slices.SortStableFunc(f.Activities, func(a, b Activity) int { return b.Count - a.Count })
-	slices.SortFunc(f.Edges, func(a, b Edge) int {
-		return cmp.Or(b.Count-a.Count, cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
-	})
 	return f
 }
 
-func (f *Follows) addRim(cases int, mostIn, mostOut []int, noise float64) {
-	mostStarts, mostEnds, empty := 0, 0, cases
-	for _, a := range f.Activities {
-		mostStarts, mostEnds, empty = max(mostStarts, a.Starts), max(mostEnds, a.Ends), empty-a.Starts
-	}
-	for i, a := range f.Activities {
-		if common(a.Starts, min(mostStarts, mostIn[i]), noise) {
-			f.Rim = append(f.Rim, Edge{To: a.Name, Count: a.Starts})
+// passagesOf lists the most frequent first.
+func passagesOf(l *process.Log) []*passage {
+	found := map[[2]process.Activity]*passage{}
+	count := func(from, to process.Activity) *passage {
+		p := found[[2]process.Activity{from, to}]
+		if p == nil {
+			p = &passage{ends: [2]process.Activity{from, to}}
+			found[p.ends] = p
 		}
-		if common(a.Ends, min(mostEnds, mostOut[i]), noise) {
-			f.Rim = append(f.Rim, Edge{From: a.Name, Count: a.Ends})
+		p.count++
+		return p
+	}
+	rim := process.Activity(len(l.Activities))
+	for _, c := range l.Cases {
+		before := rim
+		for i, step := range c.Steps {
+			if p := count(before, step); i > 0 && c.Times[i-1] != process.NoTime && c.Times[i] != process.NoTime {
+				p.seconds = append(p.seconds, float64(c.Times[i]-c.Times[i-1])/1e6)
+			}
+			before = step
+		}
+		count(before, rim)
+	}
+	return slices.SortedFunc(maps.Values(found), func(a, b *passage) int {
+		return cmp.Or(b.count-a.count, slices.Compare(a.ends[:], b.ends[:]))
+	})
+}
+
+func keepCommon(passages []*passage, numbers int, noise float64) {
+	most := make([][2]int, numbers) // out of each, and into it
+	for _, p := range passages {
+		if from, to := p.ends[0], p.ends[1]; from != to {
+			most[from][0], most[to][1] = max(most[from][0], p.count), max(most[to][1], p.count)
 		}
 	}
-	if common(empty, mostStarts, noise) {
-		f.Rim = append(f.Rim, Edge{Count: empty})
+	for _, p := range passages {
+		p.kept = common(p.count, min(most[p.ends[0]][0], most[p.ends[1]][1]), noise)
+	}
+	if noise > 0 {
+		keepConnected(passages, numbers, 0)
+		keepConnected(passages, numbers, 1)
+	}
+}
+
+// keepConnected keeps the most frequent further passages by which the start of a case leads to every activity, or,
+// going from side 1 of each, by which every activity leads to the end.
+func keepConnected(passages []*passage, numbers, side int) {
+	leaving, reached := make([][]int, numbers), make([]bool, numbers)
+	for i, p := range passages {
+		leaving[p.ends[side]] = append(leaving[p.ends[side]], i)
+	}
+	spare := newSet(len(passages))
+	var reach func(a process.Activity)
+	reach = func(a process.Activity) {
+		reached[a] = true
+		for _, i := range leaving[a] {
+			if p := passages[i]; !p.kept {
+				spare.add(i)
+			} else if !reached[p.ends[1-side]] {
+				reach(p.ends[1-side])
+			}
+		}
+	}
+	reach(process.Activity(numbers - 1))
+	for i := spare.first(); i >= 0; i = spare.first() {
+		spare.remove(i)
+		if p := passages[i]; !reached[p.ends[1-side]] {
+			p.kept = true
+			reach(p.ends[1-side])
+		}
 	}
 }
 
