@@ -93,10 +93,12 @@ func (h *heuristics) keep(a, b int) {
 func (h *heuristics) keepStrong(threshold, noise float64) {
 	mostIn := make([]int, h.edge+1)
 	for i, count := range h.counts {
-		mostIn[i%len(mostIn)] = max(mostIn[i%len(mostIn)], count)
+		if a, b := i/len(mostIn), i%len(mostIn); a != b {
+			mostIn[b] = max(mostIn[b], count)
+		}
 	}
 	for a := range h.edge + 1 {
-		mostOut := slices.Max(h.after(a))
+		mostOut := h.mostAfter(a)
 		for b, count := range h.after(a) {
 			if common(count, min(mostOut, mostIn[b]), noise) && h.measure(a, b) >= threshold {
 				h.keep(a, b)

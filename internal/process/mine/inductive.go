@@ -23,7 +23,7 @@ func Admit(l *process.Log) error {
 }
 
 // Inductive cuts a log into blocks, and those in turn. With no noise the tree accepts every case. Otherwise this
-// is the miner for infrequent behaviour, IMf: where it finds no cut, it looks again without what is rarer than that share.
+// is the miner for infrequent behaviour, IMf, which looks for cuts without what is rarer than that share.
 func Inductive(ctx context.Context, l *process.Log, noise float64) (*tree.Node, error) {
 	if err := Admit(l); err != nil {
 		return nil, err
@@ -54,13 +54,18 @@ func (m inducer) mine(l *sublog) *tree.Node {
 	if len(l.names) == 1 {
 		return m.single(l)
 	}
-	g := l.graph(0)
-	c, found := g.findCut()
-	if !found && m.noise > 0 {
-		c, found = l.graph(m.noise).findCut()
+	// The paper tries the whole graph first. But a few stray events give that cuts of their own, which hide the true one.
+	var filtered cut
+	if m.noise > 0 {
+		if filtered, _ = l.graph(m.noise).findCut(); filtered.parts != nil && rare(l.against(filtered), l.cases(), m.noise) {
+			return m.divide(l, filtered)
+		}
 	}
-	if found {
+	g := l.graph(0)
+	if c, found := g.findCut(); found {
 		return m.divide(l, c)
+	} else if filtered.parts != nil {
+		return m.divide(l, filtered)
 	}
 	return m.fallThrough(l, g)
 }

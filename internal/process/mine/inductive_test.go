@@ -60,6 +60,7 @@ func TestInductive(t *testing.T) {
 		{"a rare repeat", "50*abc abbc", 0.2, "sequence(a, b, c)"},
 		{"a rare swap", "50*abcd cabd abdc", 0.2, "sequence(a, b, c, d)"},
 		{"a rare stray", "50*ab 50*cd abc cda", 0.2, "choice(sequence(a, b), sequence(c, d))"},
+		{"strays that make a cut of their own", "50*ab 50*cd acb cad", 0.2, "choice(sequence(a, b), sequence(c, d))"},
 		{"a skip that is not rare", "50*abc 20*ac", 0.2, "sequence(a, choice(skip, b), c)"},
 	} {
 		if got := strings.ReplaceAll(induce(t, logOf(c.log), c.noise).String(), `"`, ""); got != c.want {

@@ -39,6 +39,28 @@ func (l *sublog) split(c cut) (logs []*sublog) {
 	return logs
 }
 
+// against counts the cases that do not agree with a cut.
+func (l *sublog) against(c cut) (cases int) {
+	partOf := c.partOf(len(l.names))
+	for _, v := range l.variants {
+		strays := c.operator == tree.Loop && partOf[v.Steps[0]]+partOf[v.Steps[len(v.Steps)-1]] > 0
+		for i := 1; i < len(v.Steps) && !strays; i++ {
+			switch from, to := partOf[v.Steps[i-1]], partOf[v.Steps[i]]; c.operator {
+			case tree.Choice:
+				strays = from != to
+			case tree.Sequence:
+				strays = from > to
+			case tree.Loop:
+				strays = from != to && min(from, to) > 0
+			}
+		}
+		if strays {
+			cases += v.Count
+		}
+	}
+	return cases
+}
+
 func (s *splitter) deal(steps []process.Activity) {
 	for i := range s.pieces {
 		s.pieces[i] = s.pieces[i][:0]

@@ -103,6 +103,16 @@ func (l *sublog) tally() tally {
 // after has the count of each activity right after a.
 func (t tally) after(a int) []int { return t.counts[a*(t.edge+1):][:t.edge+1] }
 
+// mostAfter leaves out repeats of a, beside which every way on would look rare.
+func (t tally) mostAfter(a int) (most int) {
+	for b, count := range t.after(a) {
+		if b != a {
+			most = max(most, count)
+		}
+	}
+	return most
+}
+
 // A graph tells only whether one activity comes right after another.
 type graph struct {
 	all, starts, ends set
@@ -127,7 +137,7 @@ func (g *graph) link(a, b int) {
 	}
 }
 
-// graph leaves out what follows an activity less often than the share noise of what follows it most.
+// graph leaves out what follows an activity less often than the share noise of what else follows it most.
 func (l *sublog) graph(noise float64) *graph {
 	g := newGraph(len(l.names))
 	for a := range l.names {
@@ -146,7 +156,7 @@ func (l *sublog) graph(noise float64) *graph {
 	}
 	t := l.tally()
 	for a := range t.edge + 1 {
-		most := slices.Max(t.after(a))
+		most := t.mostAfter(a)
 		for b, count := range t.after(a) {
 			if common(count, most, noise) {
 				g.link(a, b)
