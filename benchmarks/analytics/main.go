@@ -19,7 +19,7 @@ func main() {
 
 		// contextual
 
-		// mining
+		rig.Part{Name: "mining", Run: mining},
 
 		// conformance
 

@@ -3,7 +3,6 @@ package play
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/connector/file"
@@ -56,6 +55,6 @@ func appendCase(rows *batch.Batch, log *process.Log, c process.Case) {
 		noise = c.Attributes[0].Value
 	}
 	for i, step := range c.Steps {
-		rows.AppendValues([]any{c.ID, log.Activities[step], time.UnixMicro(c.Times[i]), noise}[:len(rows.Columns)]...)
+		rows.AppendValues([]any{c.ID, log.Activities[step], c.Times[i], noise}[:len(rows.Columns)]...)
 	}
 }
