@@ -16,6 +16,7 @@ import (
 type Options struct {
 	Ignore      []string `json:"ignore,omitempty" doc:"Columns to leave out, such as a label."`
 	FalseAlarms float64  `json:"false_alarms,omitempty" above:"0" doc:"The share of clean rows that may count as odd. By default, 0.001."`
+	Series      bool     `json:"series,omitempty" doc:"The rows are one source's readings in order of time. Each is then judged with those just before it."`
 	Seed        int      `json:"seed,omitempty" min:"0" doc:"Another seed gives another sample and network."`
 }
 
@@ -38,7 +39,11 @@ func Learn(ctx context.Context, source connector.Source, o Options) (*Model, err
 	if err != nil {
 		return nil, err
 	}
-	s := newSample(source.Schema().Pick(columns), 1, uint64(o.Seed))
+	run := 1
+	if o.Series {
+		run = seriesRun
+	}
+	s := newSample(source.Schema().Pick(columns), run, uint64(o.Seed))
 	err = connector.Each(ctx, source, connector.Request{Columns: columns}, func(rows, _ *batch.Batch) error {
 		s.add(rows)
 		return nil
@@ -92,7 +97,9 @@ func (m *Model) tooFewColumns() error {
 // fit trains the network, and sets its thresholds from what it makes of rows that it has not seen.
 func (m *Model) fit(ctx context.Context, rows [][]float64, o Options) (err error) {
 	seed := uint64(o.Seed)
-	rand.New(rand.NewPCG(seed, 3)).Shuffle(len(rows), func(a, b int) { rows[a], rows[b] = rows[b], rows[a] })
+	if !o.Series { // a series is held out in stretches, since a row's neighbours would give it away
+		rand.New(rand.NewPCG(seed, 3)).Shuffle(len(rows), func(a, b int) { rows[a], rows[b] = rows[b], rows[a] })
+	}
 	s := newShape(m.Columns, m.Units)
 	var weights []float64
 	var heldOut [][]guess
@@ -123,6 +130,9 @@ func (m *Model) fit(ctx context.Context, rows [][]float64, o Options) (err error
 		m.Weights = append(m.Weights, float32(w))
 	}
 	m.calibrate(heldOut)
+	if o.Series {
+		m.calibrateSeries(heldOut)
+	}
 	return nil
 }
 
@@ -146,19 +156,19 @@ func (m *Model) calibrate(heldOut [][]guess) {
 	for i, row := range heldOut {
 		scores[i], _ = worst(row)
 	}
-	m.HeldOut, m.Threshold, m.Highest = len(scores), threshold(scores, m.FalseAlarms), slices.Max(scores)
+	m.HeldOut, m.Threshold = len(scores), max(threshold(scores, m.FalseAlarms), 1)
 }
 
-// threshold returns the score that a share of rows like these exceed. Where fewer than ten
-// of them would, it follows an exponential tail outwards from the tenth highest.
+// threshold returns the score that a share of rows like these exceed. The few highest say
+// little, so beyond the top 2%, or the top ten, it follows an exponential tail.
 func threshold(scores []float64, share float64) float64 {
-	const tail, least = 10, 1
 	slices.Sort(scores)
-	above := share * float64(len(scores))
-	if above >= tail {
-		return max(quantile(scores, 1-share), least)
+	n := len(scores)
+	tail, above := max(10, n/50), share*float64(n)
+	if above >= float64(tail) {
+		return quantile(scores, 1-share)
 	}
-	base := scores[len(scores)-tail-1]
-	halving := quantile(scores[len(scores)-tail:], 0.6) - base // about the median, which one bad example does not move
-	return max(base+halving*math.Log2(tail/above), least)
+	base := scores[n-tail-1]
+	halving := scores[n-tail/2-1] - base // by the median, which a few bad examples do not move
+	return base + halving*math.Log2(float64(tail)/above)
 }

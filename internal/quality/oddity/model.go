@@ -41,10 +41,10 @@ type Model struct {
 	// FalseAlarms is the share of clean rows that are meant to score above Threshold.
 	FalseAlarms float64 `json:"false_alarms"`
 	Threshold   float64 `json:"threshold"`
-	// Highest is the highest score of a held-out row.
-	Highest float64   `json:"highest"`
 	Columns []Column  `json:"columns"`
 	Skipped []Skipped `json:"skipped,omitempty"`
+	// Series is nil unless the rows were learned as one.
+	Series *Series `json:"series,omitempty"`
 	Units   int       `json:"units"`
 	Weights []float32 `json:"weights"`
 }
@@ -98,7 +98,7 @@ func (m *Model) UnmarshalJSON(text []byte) error {
 
 func (m *Model) sound() bool {
 	return len(m.Columns) >= 2 && len(m.Columns) <= MostColumns && m.Units >= 1 && m.Units <= mostUnits &&
-		positive(m.Threshold, m.FalseAlarms) && m.FalseAlarms < 1 && m.HeldOut > 0 &&
+		positive(m.Threshold, m.FalseAlarms) && m.FalseAlarms < 1 && m.HeldOut > 0 && (m.Series == nil || m.Series.sound(len(m.Columns))) &&
 		!slices.ContainsFunc(m.Columns, func(c Column) bool { return !c.sound() }) &&
 		len(m.Weights) == newShape(m.Columns, m.Units).size
 }

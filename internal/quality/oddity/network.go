@@ -93,6 +93,8 @@ type guess struct {
 	// expected is the likeliest value. surprise is how many deviations the real one is above it. For a category, that
 	// is the distance at which a normal density falls by as much as the probability does. It is NaN for a NULL.
 	expected, surprise float64
+	// deviation is a number's, in scaled units.
+	deviation float64
 }
 
 // guess fills in a guess for each value of a row.
@@ -100,15 +102,16 @@ func (p *pass) guess(guesses []guess, row []float64) {
 	p.show(row)
 	for j, x := range row {
 		if math.IsNaN(x) {
-			guesses[j] = guess{x, x}
+			guesses[j] = guess{x, x, 0}
 			continue
 		}
 		outputs := p.predict(j, x)
 		if c := &p.columns[j]; c.numeric() {
-			guesses[j] = guess{outputs[0], (x - outputs[0]) / deviation(outputs[1]) / c.Spread}
+			sd := deviation(outputs[1]) * c.Spread
+			guesses[j] = guess{outputs[0], (x - outputs[0]) / sd, sd}
 		} else {
 			best := slices.Max(outputs)
-			guesses[j] = guess{float64(slices.Index(outputs, best)), math.Sqrt(2*(best-outputs[int(x)])) / c.Spread}
+			guesses[j] = guess{float64(slices.Index(outputs, best)), math.Sqrt(2*(best-outputs[int(x)])) / c.Spread, 0}
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/diag"
@@ -79,7 +80,7 @@ func (s *Scorer) Score(b *batch.Batch) []Verdict {
 		s.guess(i)
 		score, j := worst(s.guesses)
 		if s.verdicts[i] = (Verdict{Score: score, Column: -1}); score > s.model.Threshold {
-			j = s.suspect(j)
+			j = s.suspect(j, func(j int) bool { return math.Abs(s.guesses[j].surprise) > s.model.Threshold/2 })
 			s.verdicts[i] = s.blame(score, j, s.guesses[j].expected)
 		}
 	}
@@ -88,10 +89,7 @@ func (s *Scorer) Score(b *batch.Batch) []Verdict {
 
 // Reason says in words why a row of b is odd.
 func (s *Scorer) Reason(b *batch.Batch, row int, v Verdict) string {
-	value, expected := textOf(b.Columns[v.Column], row), "about "+v.ExpectedText()
-	if len(value) > longestCategory {
-		value = fmt.Sprintf("%.*s…", longestCategory, value)
-	}
+	value, expected := shownValue(b.Columns[v.Column], row), "about "+v.ExpectedText()
 	switch v.Expected.(type) {
 	case string:
 		value, expected = strconv.Quote(value), strconv.Quote(v.ExpectedText())
@@ -99,6 +97,14 @@ func (s *Scorer) Reason(b *batch.Batch, row int, v Verdict) string {
 		value, expected = strconv.Quote(value), "a rarer value"
 	}
 	return fmt.Sprintf("%s is %s, where the other columns suggest %s (score %.1f)", s.schema[v.Column].Name, value, expected, v.Score)
+}
+
+func shownValue(v *batch.Vector, row int) string {
+	text := textOf(v, row)
+	if shown := fmt.Sprintf("%.*s", longestCategory, text); len(shown) < len(text) {
+		return shown + "…"
+	}
+	return strings.Clone(text)
 }
 
 func (s *Scorer) encode(b *batch.Batch) {
@@ -143,12 +149,12 @@ func worst(guesses []guess) (score float64, column int) {
 	return score, column
 }
 
-// suspect picks the column to blame. One wrong value also spoils the predictions that lean on it, so
+// suspect picks the column to blame among some candidates. One wrong value also spoils the predictions that lean on it, so
 // the largest surprise may be a victim's. The culprit is the one without which the rest look most ordinary.
-func (s *Scorer) suspect(largest int) int {
+func (s *Scorer) suspect(largest int, candidate func(j int) bool) int {
 	culprit, least := largest, math.Inf(1)
 	for j, g := range s.guesses {
-		if !(math.Abs(g.surprise) > s.model.Threshold/2) {
+		if !candidate(j) {
 			continue
 		}
 		x := s.row[j]
