@@ -17,7 +17,7 @@ func main() {
 	rig.Main(
 		// quality
 
-		// contextual
+		rig.Part{Name: "skab", Run: skab},
 
 		rig.Part{Name: "mining", Run: mining},
 

@@ -134,6 +134,15 @@ func (s Schema) Types() []Type {
 	return types
 }
 
+// Positions lists those of all the columns.
+func (s Schema) Positions() []int {
+	positions := make([]int, len(s))
+	for i := range positions {
+		positions[i] = i
+	}
+	return positions
+}
+
 // Pick returns the columns at the given positions.
 func (s Schema) Pick(columns []int) Schema {
 	picked := make(Schema, len(columns))

@@ -31,7 +31,7 @@ func qualityCommand(c *console) *cobra.Command {
 	}
 	cmd.AddCommand(inferSchemaCommand(c), checkDataCommand(c), driftCommand(c), keptReportsCommand(c))
 	cmd.AddCommand(
-	// detectors
+		qualityLearnCommand(c), qualityScoreCommand(c), qualityHealthCommand(c),
 	)
 	return cmd
 }

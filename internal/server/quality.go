@@ -19,7 +19,7 @@ type reportList struct {
 func (s *Server) qualityRoutes() []route {
 	return slices.Concat(
 		s.dataSchemaRoutes(),
-		// detectors
+		s.detectorRoutes(),
 		s.keptReportRoutes(),
 	)
 }

@@ -206,7 +206,7 @@ func TestRealPump(t *testing.T) {
 	defer source.Close()
 	schema := source.Schema()
 	rows := batch.New(schema.Types())
-	err := connector.Each(t.Context(), source, connector.Request{Columns: []int{0, 1, 2, 3, 4, 5, 6, 7, 8}}, func(b, _ *batch.Batch) error {
+	err := connector.Each(t.Context(), source, connector.Request{Columns: schema.Positions()}, func(b, _ *batch.Batch) error {
 		rows.Append(b)
 		return nil
 	})

@@ -39,12 +39,12 @@ type Model struct {
 	Rows    int64 `json:"rows"`
 	HeldOut int   `json:"held_out"`
 	// FalseAlarms is the share of clean rows that are meant to score above Threshold.
-	FalseAlarms float64 `json:"false_alarms"`
-	Threshold   float64 `json:"threshold"`
-	Columns []Column  `json:"columns"`
-	Skipped []Skipped `json:"skipped,omitempty"`
+	FalseAlarms float64   `json:"false_alarms"`
+	Threshold   float64   `json:"threshold"`
+	Columns     []Column  `json:"columns"`
+	Skipped     []Skipped `json:"skipped,omitempty"`
 	// Series is nil unless the rows were learned as one.
-	Series *Series `json:"series,omitempty"`
+	Series  *Series   `json:"series,omitempty"`
 	Units   int       `json:"units"`
 	Weights []float32 `json:"weights"`
 }
