@@ -2,6 +2,7 @@ package conform
 
 import (
 	"context"
+	"math"
 	"slices"
 )
 
@@ -33,7 +34,8 @@ type alignment struct {
 // An aligner searches pairs of a marking and a position in a trace, by A*.
 //
 // Its estimate of the cost to come adds the events whose labels can no longer fire, and the labels that have to
-// fire but have no event left. No move lowers that by more than it costs, so a state is final once it is expanded.
+// fire but have no event left. That costs next to nothing, and is enough for most traces. For the others it starts
+// again, and also solves the marking equation for each state that it is about to expand.
 type aligner struct {
 	*space
 	trace     []label
@@ -42,12 +44,17 @@ type aligner struct {
 	nodes     []node
 	best      map[uint64]int32 // each state's node
 	open      queue
+
+	equation *equation // nil if the net does not suit one
+	solving  bool
+	solved   float64 // the cost and the equation's bound together, of the node being expanded
 }
 
 type node struct {
 	marking marking
 	at      int32
 	cost    int32
+	bound   int32 // no alignment through it costs less
 	silents int32
 	doomed  int32 // events from at on that cannot be matched
 	parent  int32
@@ -55,16 +62,37 @@ type node struct {
 	stale   bool // a better node has its state
 }
 
-// keptMarkings is how many an aligner remembers from one trace to the next.
-const keptMarkings = 100_000
+const (
+	// keptMarkings is how many an aligner remembers from one trace to the next.
+	keptMarkings = 100_000
+	// easyStates is how many states it tries for each event before it turns to the equation.
+	easyStates = 200
+	// cellsPerState is how much of a tableau takes as long to pivot as a state does to visit.
+	cellsPerState = 8000
+)
 
 func newAligner(m *model) *aligner {
-	return &aligner{space: newSpace(m), positions: make([][]int32, len(m.names)), best: map[uint64]int32{}}
+	return &aligner{space: newSpace(m), positions: make([][]int32, len(m.names)), best: map[uint64]int32{}, equation: newEquation(m)}
 }
 
 // align finds a cheapest alignment within so many states. If strict, it looks only for one of no cost, and finds
 // that with the fewest silent transitions.
 func (a *aligner) align(ctx context.Context, trace []label, strict bool, limit int) alignment {
+	if a.solving = false; a.equation == nil {
+		return a.search(ctx, trace, strict, limit)
+	}
+	easy := a.search(ctx, trace, strict, min(limit/2, easyStates*(len(trace)+10)))
+	if easy.ending != stopped || easy.states >= limit {
+		return easy
+	}
+	a.solving = true
+	a.equation.reset()
+	hard := a.search(ctx, trace, strict, limit-easy.states)
+	hard.states += easy.states
+	return hard
+}
+
+func (a *aligner) search(ctx context.Context, trace []label, strict bool, limit int) alignment {
 	a.begin(trace, strict)
 	start, end := a.number(a.initial), a.number(a.final)
 	first := node{marking: start, parent: -1}
@@ -74,18 +102,39 @@ func (a *aligner) align(ctx context.Context, trace []label, strict bool, limit i
 		}
 	}
 	a.offer(first)
+	cells := 0
+	states := func() int { return len(a.nodes)*a.bulk + cells/cellsPerState }
 	for turn := 0; len(a.open) > 0; turn++ {
-		if len(a.nodes)*a.bulk > limit || turn%1024 == 0 && ctx.Err() != nil {
-			return alignment{ending: stopped, states: len(a.nodes) * a.bulk}
+		if states() > limit || turn%256 == 0 && ctx.Err() != nil {
+			return alignment{ending: stopped, states: states()}
 		}
 		i := a.open.pop()
-		if n := a.nodes[i]; n.marking == end && int(n.at) == len(trace) {
-			return alignment{found, a.path(i), int(n.cost), len(a.nodes) * a.bulk}
-		} else if !n.stale {
-			a.expand(i)
+		n := &a.nodes[i]
+		if n.stale {
+			continue
+		} else if n.marking == end && int(n.at) == len(trace) {
+			return alignment{found, a.path(i), int(n.cost), states()}
 		}
+		if a.solving {
+			rest, pivots := a.equation.bound(a.unpack(n.marking), func(l label) int { return a.left(l, n.at) })
+			cells += (1 + pivots) * len(a.equation.rows) * len(a.equation.reduced)
+			a.solved = float64(n.cost) + rest
+			if bound := roundUp(a.solved); bound > n.bound {
+				if n.bound = bound; !strict && !math.IsInf(rest, 1) {
+					a.enqueue(i)
+				}
+				continue
+			}
+		}
+		a.expand(i)
 	}
-	return alignment{ending: impossible, states: len(a.nodes) * a.bulk}
+	return alignment{ending: impossible, states: states()}
+}
+
+// left counts a label's events from a position on.
+func (a *aligner) left(l label, at int32) int {
+	passed, _ := slices.BinarySearch(a.positions[l], at)
+	return len(a.positions[l]) - passed
 }
 
 func (a *aligner) begin(trace []label, strict bool) {
@@ -143,8 +192,7 @@ func (a *aligner) expand(i int32) {
 // offerAfter offers a node whose move fired a transition, before which these labels were possible.
 func (a *aligner) offerAfter(possible set, n node) {
 	for l := range possible.except(a.outlook(n.marking).possible) {
-		passed, _ := slices.BinarySearch(a.positions[l], n.at)
-		n.doomed += int32(len(a.positions[l]) - passed)
+		n.doomed += int32(a.left(l, n.at))
 	}
 	a.offer(n)
 }
@@ -157,7 +205,14 @@ func (a *aligner) offer(n node) {
 			bound++
 		}
 	}
-	if o.hopeless || a.strict && bound > 0 {
+	if n.bound = max(n.bound, bound); a.solving && n.parent >= 0 {
+		var next label
+		if n.move.event {
+			next = a.trace[n.at-1]
+		}
+		n.bound = max(n.bound, roundUp(a.solved+a.equation.extra(n.move, next)))
+	}
+	if o.hopeless || a.strict && n.bound > 0 {
 		return
 	}
 	state := uint64(n.marking)<<32 | uint64(n.at)
@@ -168,12 +223,18 @@ func (a *aligner) offer(n node) {
 		}
 		old.stale = true
 	}
+	a.best[state], a.nodes = int32(len(a.nodes)), append(a.nodes, n)
+	a.enqueue(int32(len(a.nodes) - 1))
+}
+
+// enqueue puts a node behind those of a lower bound, and those that are further on in the trace.
+func (a *aligner) enqueue(i int32) {
+	n := &a.nodes[i]
+	rank := n.bound
 	if a.strict {
-		bound = n.silents // this order is fair, so it finds a run even where silent transitions could fire for ever
+		rank = n.silents // this order is fair, so it finds a run even where silent transitions could fire for ever
 	}
-	a.best[state] = int32(len(a.nodes))
-	a.open.push(entry{uint64(bound)<<32 | uint64(len(a.trace)-int(n.at)), int32(len(a.nodes))})
-	a.nodes = append(a.nodes, n)
+	a.open.push(entry{uint64(rank)<<32 | uint64(len(a.trace)-int(n.at)), i})
 }
 
 func (a *aligner) path(i int32) (moves []move) {
