@@ -7,9 +7,7 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"runtime"
-	"sync"
-	"sync/atomic"
+	"slices"
 
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/process"
@@ -27,15 +25,10 @@ const (
 	Replay Method = "replay"
 )
 
-// Limits on the states of searches.
+// The limit on the states that are searched for one case is DefaultStates, and may be raised to MaxStates.
 const (
-	// DefaultStates is for one case, and MaxStates the most that may be asked for.
 	DefaultStates = 500_000
-	MaxStates     = 50_000_000
-	// allCases is the limit for a whole log, in multiples of that for one case.
-	allCases = 200
-	// waste is how many times the states of a search that stopped count towards it.
-	waste = 10
+	MaxStates     = 20_000_000
 )
 
 // Options may be left zero, for alignments within [DefaultStates].
@@ -60,6 +53,8 @@ func (o Options) Validate() error {
 func Check(ctx context.Context, log *process.Log, net *petri.Net, o Options) (*Report, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
+	} else if len(log.Cases) == 0 {
+		return nil, diag.Errorf(diag.Pos{}, "the log has no cases, so there is nothing to check")
 	}
 	return newJudge(log, log.Variants(), net, o).check(ctx)
 }
@@ -109,75 +104,36 @@ func (j *judge) alignAll(ctx context.Context, r *Report) error {
 		return diag.Errorf(diag.Pos{}, "the search for any run to the model's final marking stopped at the limit of %d states, so no case can be aligned; %s",
 			max(j.States, DefaultStates), advice)
 	}
-	alignments := make([]alignment, len(j.variants))
-	within := j.each(ctx, func() func(int, int) (int, bool) {
-		a := newAligner(j.model)
-		return func(i, limit int) (int, bool) {
-			if limit > 0 {
-				alignments[i] = a.align(ctx, j.variants[i].Steps, false, limit)
-			}
-			return alignments[i].states, alignments[i].ending == stopped
-		}
-	})
-	clear(alignments[within:])
-	if j.reportAlignments(r, alignments, shortest.cost) == 0 && r.Cases > 0 {
-		return diag.Errorf(diag.Pos{}, "every alignment stopped at the limit of %d states for a case or %d in all; raise the limit, or %s",
-			j.States, allCases*j.States, advice)
+	traces := make([][]label, len(j.variants))
+	for i, v := range j.variants {
+		traces[i] = v.Steps
+	}
+	if j.reportAlignments(r, j.alignEach(ctx, traces, false, j.States), shortest.cost) == 0 {
+		return diag.Errorf(diag.Pos{}, "every alignment stopped at %s; raise the limit, or score the model by token replay (the method replay)", j.limits())
 	}
 	return nil
 }
 
+// replayAll passes over events whose activity the net lacks. The shortest silent paths may be the wrong ones, so
+// before it calls a trace unfit, it searches for a run that fits.
 func (j *judge) replayAll(ctx context.Context) []replay {
-	replays := make([]replay, len(j.variants))
-	worker := func() func(int, int) (int, bool) {
-		p, a := newPlayer(j.model), newAligner(j.model)
-		return func(i, limit int) (int, bool) {
-			replays[i] = p.replay(ctx, a, j.variants[i].Steps, limit)
-			return replays[i].states, replays[i].doubtful
+	p, replays := newPlayer(j.model), make([]replay, len(j.variants))
+	var unfit []int
+	var traces [][]label
+	for i, v := range j.variants {
+		if replays[i] = p.replay(ctx, v.Steps); replays[i].Missing+replays[i].Remaining > 0 {
+			unfit = append(unfit, i)
+			traces = append(traces, slices.DeleteFunc(slices.Clone(v.Steps), func(l label) bool { return j.bearers[l] == nil }))
 		}
 	}
-	within, again := j.each(ctx, worker), worker()
-	for i := within; i < len(replays); i++ {
-		if replays[i].states > 0 {
-			again(i, 0)
+	for n, run := range j.alignEach(ctx, traces, true, j.States) {
+		i := unfit[n]
+		if run.ending == found {
+			replays[i] = p.follow(j.variants[i].Steps, run.moves)
 		}
+		replays[i].doubtful = run.ending == stopped
 	}
 	return replays
-}
-
-// maxWorkers bounds memory, since each may hold a search at its limit.
-const maxWorkers = 8
-
-// each has workers do every variant, with a limit of 0 once the states for the whole log are spent. It returns how
-// many variants one worker alone would have reached by then. Others may have got further, and the caller discards that.
-func (j *judge) each(ctx context.Context, worker func() func(i, limit int) (states int, stopped bool)) (within int) {
-	charges, budget := make([]int64, len(j.variants)), allCases*int64(j.States)
-	var next, spent atomic.Int64
-	var group sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), maxWorkers, len(j.variants)) {
-		group.Go(func() {
-			for do := worker(); ctx.Err() == nil; {
-				limit := j.States
-				if spent.Load() >= budget { // read before claiming, so it counts only earlier variants
-					limit = 0
-				}
-				i := int(next.Add(1)) - 1
-				if i >= len(j.variants) {
-					return
-				}
-				states, stopped := do(i, limit)
-				if charges[i] = int64(states); stopped {
-					charges[i] *= waste
-				}
-				spent.Add(charges[i])
-			}
-		})
-	}
-	group.Wait()
-	for left := budget; within < len(charges) && left > 0; within++ {
-		left -= charges[within]
-	}
-	return within
 }
 
 // generalization is high when replay fires every transition often: 1 less the mean of 1/√firings.

@@ -26,7 +26,7 @@ type equation struct {
 
 const (
 	// Beyond these, the tableau would be too slow or too inexact.
-	maxTableau, maxWeight = 1 << 20, 64
+	maxTableau, maxWeight, maxTokens = 1 << 20, 64, 1 << 16
 	// A tableau is rebuilt after so many pivots, before rounding errors add up.
 	freshPivots = 2000
 	tolerance   = 1e-6
@@ -35,7 +35,7 @@ const (
 // newEquation returns nil for a net that does not suit one.
 func newEquation(m *model) *equation {
 	height, columns := len(m.Places)+len(m.names), 2*len(m.Transitions)+len(m.names)
-	if height*(columns+height) > maxTableau {
+	if height*(columns+height) > maxTableau || slices.ContainsFunc(slices.Concat(m.initial, m.final), func(n int64) bool { return n > maxTokens }) {
 		return nil
 	}
 	for _, t := range m.Transitions {

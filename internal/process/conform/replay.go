@@ -36,7 +36,6 @@ type replay struct {
 	missing, remaining []heap
 	// doubtful says that the search for a run that fits stopped at a limit.
 	doubtful bool
-	states   int
 }
 
 // A heap is some tokens in a place.
@@ -73,39 +72,32 @@ func newPlayer(m *model) *player {
 	return p
 }
 
-// replay passes over events whose activity the net lacks. Shortest paths may be the wrong ones, so before it calls
-// a trace unfit, it searches for a run that fits.
-func (p *player) replay(ctx context.Context, a *aligner, trace []label, limit int) replay {
+func (p *player) replay(ctx context.Context, trace []label) replay {
 	copy(p.marking, p.initial)
 	p.moves = nil
-	for i, l := range trace {
-		if i%1024 == 0 && ctx.Err() != nil {
-			return replay{doubtful: true}
+	for _, l := range trace {
+		if ctx.Err() != nil {
+			return replay{}
 		}
 		p.play(l)
 	}
 	p.effort = eventEffort + len(p.Transitions)
 	p.gather(p.ending)
-	r := p.count(p.moves)
-	if r.Missing+r.Remaining == 0 {
-		return r
-	}
-	known := slices.DeleteFunc(slices.Clone(trace), func(l label) bool { return p.bearers[l] == nil })
-	run := a.align(ctx, known, true, limit)
-	if run.ending == found {
-		p.moves = nil
-		for _, l := range trace {
-			if p.bearers[l] == nil {
-				p.moves = append(p.moves, move{-1, true})
-				continue
-			}
-			n := 1 + slices.IndexFunc(run.moves, func(m move) bool { return m.event })
-			p.moves, run.moves = append(p.moves, run.moves[:n]...), run.moves[n:]
+	return p.count(p.moves)
+}
+
+// follow replays a trace along a run that fits it, but for the events that the net lacks.
+func (p *player) follow(trace []label, run []move) replay {
+	var moves []move
+	for _, l := range trace {
+		if p.bearers[l] == nil {
+			moves = append(moves, move{-1, true})
+			continue
 		}
-		r = p.count(append(p.moves, run.moves...))
+		n := 1 + slices.IndexFunc(run, func(m move) bool { return m.event })
+		moves, run = append(moves, run[:n]...), run[n:]
 	}
-	r.doubtful, r.states = run.ending == stopped, run.states
-	return r
+	return p.count(append(moves, run...))
 }
 
 // count fires the moves, whether they are enabled or not.

@@ -3,7 +3,6 @@ package conform
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/weir/weir/internal/process"
@@ -109,17 +108,27 @@ const (
 	Unexpected Kind = "unexpected"
 )
 
-// EachCase yields every case's id and result, in the log's order.
-func (r *Report) EachCase() iter.Seq2[string, *Variant] {
-	return func(yield func(string, *Variant) bool) {
-		sorted := slices.SortedFunc(slices.Values(r.all), func(a, b *Variant) int { return slices.Compare(a.steps, b.steps) })
-		for _, c := range r.log.Cases {
-			i, _ := slices.BinarySearchFunc(sorted, c.Steps, func(v *Variant, steps []process.Activity) int { return slices.Compare(v.steps, steps) })
-			if !yield(c.ID, sorted[i]) {
-				return
-			}
-		}
+// A Result is that of one case.
+type Result struct {
+	Case       string   `json:"case"`
+	Verdict    Verdict  `json:"verdict"`
+	Fitness    *float64 `json:"fitness"`
+	Skipped    int      `json:"skipped"`
+	Unexpected int      `json:"unexpected"`
+	// Example is the first case with the same steps, which finds them among the report's variants.
+	Example string `json:"example"`
+}
+
+// Results has one for every case, in the log's order.
+func (r *Report) Results() []Result {
+	sorted := slices.SortedFunc(slices.Values(r.all), func(a, b *Variant) int { return slices.Compare(a.steps, b.steps) })
+	results := make([]Result, len(r.log.Cases))
+	for n, c := range r.log.Cases {
+		i, _ := slices.BinarySearchFunc(sorted, c.Steps, func(v *Variant, steps []process.Activity) int { return slices.Compare(v.steps, steps) })
+		v := sorted[i]
+		results[n] = Result{c.ID, v.Verdict, v.Fitness, v.Skipped, v.Unexpected, v.Example}
 	}
+	return results
 }
 
 // describe turns the moves of the i-th variant into its result. forced has the events that lacked tokens.
