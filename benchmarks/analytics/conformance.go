@@ -149,7 +149,7 @@ func mineWithBoth(log *process.Log, folder string) (map[string]string, error) {
 		"inductive 0.2": func() (*petri.Net, error) { return inductive(0.2) },
 		"alpha":         func() (*petri.Net, error) { return mine.Alpha(ctx, log) },
 		"heuristics": func() (*petri.Net, error) {
-			net, _, err := mine.Heuristics(ctx, log, 0.9, 0.05)
+			net, _, err := mine.Heuristics(ctx, log, 0.5, 0.05)
 			return net, err
 		},
 	}

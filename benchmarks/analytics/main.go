@@ -21,7 +21,7 @@ func main() {
 
 		rig.Part{Name: "mining", Run: mining},
 
-		// conformance
+		rig.Part{Name: "conformance", Run: conformance},
 
 		rig.Part{Name: "prediction", Run: prediction},
 	)

@@ -23,7 +23,7 @@ func processCommand(c *console) *cobra.Command {
 		Long:    "Mine the process behind an event log. A LOG is XES, CSV, JSON Lines or Parquet, plain or compressed; a glob of them;\n\"-\" for standard input; table:NAME; or history: for Weir's own runs.",
 		Example: `  weir process convert orders.csv orders.xes.gz`,
 	}
-	cmd.AddCommand(discoverCommand(c), generateCommand(c), convertCommand(c), nextStepCommand(c))
+	cmd.AddCommand(discoverCommand(c), conformanceCommand(c), generateCommand(c), convertCommand(c), nextStepCommand(c))
 	return cmd
 }
 

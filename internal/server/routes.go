@@ -54,6 +54,7 @@ func (s *Server) routes() []route {
 		tagged("Data quality", s.qualityRoutes()),
 		tagged("Schemas of data", s.documentRoutes(service.DataSchema, "schema", "feature/fare/presence")),
 		tagged("Process mining", s.predictionRoutes()),
+		tagged("Process mining", s.conformanceRoutes()),
 		tagged("Editing", s.editingRoutes()),
 		tagged("The service", s.ownRoutes()),
 	)

@@ -96,13 +96,13 @@ func (j *judge) check(ctx context.Context) (*Report, error) {
 
 func (j *judge) alignAll(ctx context.Context, r *Report) error {
 	const advice = "token replay (the method replay) can still score it"
-	shortest := newAligner(j.model).align(ctx, nil, false, max(j.States, DefaultStates))
+	shortest := newAligner(j.model).align(ctx, nil, false, j.States)
 	switch shortest.ending {
 	case impossible:
 		return diag.Errorf(diag.Pos{}, "no run of the model reaches its final marking, so no case can be aligned; %s", advice)
 	case stopped:
 		return diag.Errorf(diag.Pos{}, "the search for any run to the model's final marking stopped at the limit of %d states, so no case can be aligned; %s",
-			max(j.States, DefaultStates), advice)
+			j.States, advice)
 	}
 	traces := make([][]label, len(j.variants))
 	for i, v := range j.variants {
