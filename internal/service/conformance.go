@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/weir/weir/internal/diag"
@@ -16,11 +17,14 @@ type Conforming struct {
 	Model     document.Location `json:"model,omitempty" doc:"A file on the service's machine, with a Petri net in PNML or a process tree in PTML."`
 	ModelText string            `json:"model_text,omitempty" doc:"Instead, the model itself."`
 	Method    string            `json:"method,omitempty" enum:"alignments,replay" doc:"How to compare a case with the model. By default, alignments."`
-	MaxStates int               `json:"max_states,omitempty" min:"1" max:"1000000" doc:"The most states to search for one case. By default, 500000."`
+	MaxStates int               `json:"max_states,omitempty" min:"1" doc:"The most states to search for one case, up to 1000000. By default, 500000."`
 	Results   bool              `json:"results,omitempty" doc:"Also answer with the result of every case."`
 }
 
-// Conformance is the answer to that.
+// mostStates keeps one request from taking the service's memory.
+const mostStates = 1_000_000
+
+// Conformance is the answer to a check.
 type Conformance struct {
 	conform.Report
 	Results []conform.Result `json:"results,omitempty"`
@@ -31,6 +35,9 @@ func (s *Service) Conform(ctx context.Context, submission Submission) (answer Co
 	var from LogRequest
 	var asked Conforming
 	err = s.analyse(ctx, submission, func(ctx context.Context, _ *reading) error {
+		if asked.MaxStates > mostStates {
+			return Mistakes{{Field: "max_states", Message: fmt.Sprintf("the service searches at most %d states for a case; weir process check can take more", mostStates)}}
+		}
 		net, err := asked.openModel(ctx)
 		if err != nil {
 			return err
