@@ -15,7 +15,7 @@ var (
 
 func main() {
 	rig.Main(
-		// quality
+		rig.Part{Name: "taxi", Run: taxi},
 
 		rig.Part{Name: "skab", Run: skab},
 

@@ -118,6 +118,7 @@ func TestCurlAloneDrivesEveryRoute(t *testing.T) {
 	for kind, c := range map[string][3]string{
 		"network":    {"@" + s.example("network.yaml"), "sites/region/platforms/embedded/price", "0.01"},
 		"dictionary": {"operators: [{type: filter}]", "operators/filter/selectivity", "0.25"},
+		"dataschema": {"feature: [{name: sog, type: FLOAT, presence: {minCount: 1}}]", "feature/sog/presence/minFraction", "0.5"},
 		"optcfg":     {`{"minimize": "latency"}`, "algorithm", "astar"},
 	} {
 		one := "/" + kind + "/mine"
@@ -130,6 +131,15 @@ func TestCurlAloneDrivesEveryRoute(t *testing.T) {
 		d.do("DELETE "+one+"/"+c[1], 200, "mine")
 		d.do("PUT "+one+"/"+c[1], 201, "mine", "-d", c[2])
 		d.do("GET "+one+"/"+c[1], 200, c[2])
+	}
+
+	rows := url.QueryEscape(s.example("data/*.csv.gz"))
+	d.do("POST /quality/infer?name=ships&from="+rows, 200, "floatDomain")
+	d.do("POST /quality/check?schema=mine&from="+rows, 200, "SCHEMA_NEW_COLUMN")
+	d.do("POST /quality/drift?schema=ships&against="+rows+"&from="+rows, 200, `"errors":0`)
+	d.do("GET /quality/reports", 200, "drift")
+	for suffix, part := range map[string]string{"": "anomalyInfo", "/text": "New column", "/html": "<svg"} {
+		d.do("GET /quality/reports/1"+suffix, 200, part)
 	}
 
 	file := "file=" + url.QueryEscape(s.example("workflow.yaml"))

@@ -115,7 +115,7 @@ func (m *markup) columns(r *quality.Report) {
 	for i, in := range r.Inputs {
 		m.add(`<span class="key side%d"></span><bdi>%s</bdi> `, len(r.Inputs)-i, in.Name)
 	}
-	m.add("</p><div class=\"columns\">\n")
+	m.add("<span class=\"note\">Each bar is a share of the values. Numbers are cut at their deciles.</span></p><div class=\"columns\">\n")
 	for _, faulty := range []bool{true, false} {
 		for _, c := range r.Columns {
 			if a := r.Anomalies.ByColumn[c.Name]; (a != nil) == faulty {
@@ -158,7 +158,7 @@ func (m *markup) column(c quality.Column, a *quality.Anomaly) {
 			if share > 0 {
 				width = max(1, 100*share/tallest)
 			}
-			m.add(`<td><svg aria-hidden="true"><rect class="side%d" width="%.1f%%" height="100%%" rx="2"/></svg><td class="right">%s`, len(c.Sides)-i, width, quality.Percent(share))
+			m.add(`<td class="right">%s<td><svg aria-hidden="true"><rect class="side%d" width="%.1f%%" height="100%%" rx="2"/></svg>`, quality.Percent(share), len(c.Sides)-i, width)
 		}
 	}
 	m.add("\n</table></article>\n")

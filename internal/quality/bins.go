@@ -180,11 +180,11 @@ func roundUp(x, room float64) float64 {
 }
 
 func rangeNames(edges []float64) []string {
-	names := []string{"up to " + exactly(edges[0])}
+	names := []string{"≤ " + exactly(edges[0])}
 	for i, edge := range edges[1:] {
-		names = append(names, exactly(edges[i])+" to "+exactly(edge))
+		names = append(names, "("+exactly(edges[i])+", "+exactly(edge)+"]")
 	}
-	return append(names, "above "+exactly(edges[len(edges)-1]))
+	return append(names, "> "+exactly(edges[len(edges)-1]))
 }
 
 // bin makes the histogram of a column in each input. It is of numbers if every input with values has those.

@@ -1,6 +1,7 @@
 package quality
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -99,10 +100,13 @@ func (s *statistics) prepare(ctx context.Context, source connector.Source) (conn
 		if spellings != nil {
 			spelling = spellings[i]
 		}
-		s.addColumn(c.Name, spelling, min(max(exactValues/len(schema), leastExact), mostExact))
+		s.addColumn(featureName(c.Name), spelling, min(max(exactValues/len(schema), leastExact), mostExact))
 	}
 	return source, nil
 }
+
+// featureName gives one to the empty key, which JSON allows and a schema does not.
+func featureName(column string) string { return cmp.Or(column, `""`) }
 
 func (s *statistics) addColumn(name string, spelling connector.Spelling, room int) {
 	c := newColumn(name, spelling, s.features[name], room)
@@ -148,7 +152,7 @@ func (s *statistics) addWiderObject(text string, known int, where func() string)
 	}
 	wider, seen := false, map[string]bool{}
 	row.GetObject().Visit(func(key []byte, value *fastjson.Value) {
-		c := s.byName[string(key)]
+		c := s.byName[featureName(string(key))]
 		seen[string(key)], wider = true, wider || value.Type() != fastjson.TypeNull && (c == nil || c.position >= known)
 	})
 	if !wider || len(seen) < row.GetObject().Len() {
@@ -158,10 +162,10 @@ func (s *statistics) addWiderObject(text string, known int, where func() string)
 		if value.Type() == fastjson.TypeNull {
 			return
 		}
-		if s.byName[string(key)] == nil {
-			s.addColumn(string(key), connector.Spelling{Type: typeOfJSON(value), Parser: cell.Parser{Mark: cell.Point}}, leastExact)
+		if s.byName[featureName(string(key))] == nil {
+			s.addColumn(featureName(string(key)), connector.Spelling{Type: typeOfJSON(value), Parser: cell.Parser{Mark: cell.Point}}, leastExact)
 		}
-		c := s.byName[string(key)]
+		c := s.byName[featureName(string(key))]
 		c.where = where
 		c.addCell(textOfJSON(value))
 	})

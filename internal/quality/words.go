@@ -10,12 +10,12 @@ import (
 	"github.com/weir/weir/internal/unit"
 )
 
-// Numeral writes a number with up to ten digits, or all those of a whole one.
+// Numeral writes a number with up to six digits, or all those before its point.
 func Numeral(x float64) string {
-	if x == math.Trunc(x) {
-		return exactly(x)
+	if x == math.Trunc(x) || math.Abs(x) >= 1e5 {
+		return exactly(math.Round(x))
 	}
-	return strconv.FormatFloat(x, 'g', 10, 64)
+	return strconv.FormatFloat(x, 'g', 6, 64)
 }
 
 // exactly writes all of a number, with no exponent unless it is huge or tiny.
