@@ -92,6 +92,7 @@ func Subjects() []Subject {
 			`type: map, select: [key, "regexp_replace(name, '[0-4]+', '-') AS masked"]`)},
 		{Name: "aggregate", forms: slices.Concat(aggregates, forms(none, both, `type: aggregate, by: [key], window: {gap: 30s}, select: ["count(*) AS n"]`))},
 		{Name: "alarm", brief: true, forms: forms(none, few, `type: alarm, by: [key], rules: [{name: high, when: value > 99}, {name: hot, when: avg(value) > 95, window: {size: 1m}}]`)},
+		{Name: "validate", brief: true, forms: forms(none, few, `type: validate, rejects: /dev/null, rules: [{check: count < 990}, {check: value < 95, repair: [95 AS value]}]`)},
 		{Name: "partial", forms: aggregates, split: true},
 		{Name: "top-k", forms: forms(none, both, `type: top-k, k: 3, order: [value DESC], window: {size: 1m}`, `type: top-k, k: 2, order: [value], by: [key]`, `type: top-k, k: 100, order: [value]`)},
 		{Name: "dedupe", forms: forms(none, both, `type: dedupe, by: [key], within: 1m`, `type: dedupe, by: [name], within: 5m`)},

@@ -53,6 +53,8 @@ func recipeOf(kind string) (r recipe) {
 		r = recipe{row: 50, column: 5, output: 350, reads: 1, fetches: 5, growth: 3, doubt: 0.35}
 	case "alarm":
 		r = recipe{row: 60, column: 5, output: 500, reads: 1, growth: 3, doubt: 0.35}
+	case "validate":
+		r = recipe{row: 60, column: 10, doubt: 0.5}
 	case "partial":
 		r = recipe{row: 30, column: 5, output: 220, reads: 0.7, fetches: 3, growth: 5, doubt: 0.35}
 	case "top-k":

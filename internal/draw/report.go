@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weir/weir/internal/operator/endpoint"
+	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/optimizer"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/platform"
@@ -162,30 +162,29 @@ func Searching(p optimizer.Progress, elapsed time.Duration) string {
 	return fmt.Sprintf("%s, %.1f s", line, elapsed.Seconds())
 }
 
-// SetAside tells of the rows that sources found late, rejected or dropped, and where they went, and of those that learners could not use.
+// SetAside tells of the rows that were late, rejected, repaired or dropped, and where they went, and of those that learners could not use.
 func SetAside(p *plan.Plan, o plan.Observation) (notes []string) {
 	readers := p.Workflow.Readers()
 	for _, op := range p.Operators() {
 		notes = append(notes, unlearned(op.Name, o.Operators[op.Node].Learning)...)
-		source, ok := op.Spec.(*endpoint.Source)
-		if !ok || o.Operators == nil {
+		if _, sorts := op.Spec.(operator.Sorter); !sorts {
 			continue
 		}
-		counts := o.Operators[op.Node].RowsOut
-		went := func(output int, to fmt.Stringer, otherwise string) string {
-			if to.String() != "" {
-				return "kept in " + to.String()
-			} else if all := readers[workflow.Port{Node: op.Node, Output: output}]; len(all) > 0 {
-				return fmt.Sprintf("sent to %q", all[0].Name)
+		for output, n := range o.Operators[op.Node].RowsOut {
+			if output == operator.Main || n == 0 {
+				continue
 			}
-			return otherwise
-		}
-		if n := counts[endpoint.Late]; n > 0 {
-			notes = append(notes, fmt.Sprintf("%s in %q, %s", unit.Plural(n, "late row"), op.Name,
-				went(endpoint.Late, source.Late, "left out; allow more lateness, or keep them in a file (late: on the source, or --late)")))
-		}
-		if n := counts[endpoint.Rejected]; n > 0 {
-			notes = append(notes, fmt.Sprintf("%s in %q, %s", unit.Plural(n, "rejected row"), op.Name, went(endpoint.Rejected, source.Rejects, "")))
+			port, what := workflow.Port{Node: op.Node, Output: output}, op.Step.Outputs[output].Name
+			note := fmt.Sprintf("%s in %q", unit.Plural(n, what+" row"), op.Name)
+			switch {
+			case port.File().Text != "":
+				note += ", kept in " + port.File().String()
+			case len(readers[port]) > 0:
+				note += fmt.Sprintf(", sent to %q", readers[port][0].Name)
+			case what == "late":
+				note += ", left out; allow more lateness, or keep them in a file (late: on the source, or --late)"
+			}
+			notes = append(notes, note)
 		}
 		if n := o.Operators[op.Node].Shed; n > 0 {
 			notes = append(notes, fmt.Sprintf("%s in %q, dropped to keep up, as its key shed allows", unit.Plural(n, "row"), op.Name))

@@ -2,9 +2,9 @@ package operator
 
 import "github.com/weir/weir/internal/document"
 
-// A Filer is a [Spec] that may read a file and write one. Either may have no text.
+// A Filer is a [Spec] that may read files and write one. Any may have no text.
 type Filer interface {
-	Files() (read, written document.Location)
+	Files() (read []document.Location, written document.Location)
 }
 
 // A Weigher is an [Emitter] that holds state to a limit. An operator whose state may grow by far more than a batch calls it on the way.

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/expr"
 	"github.com/weir/weir/internal/syntax"
 )
@@ -84,6 +85,14 @@ type Step struct {
 type Output struct {
 	Name string
 	Stream
+	// Needed reports that rows would be lost if nothing read it.
+	Needed bool
+}
+
+// A Sorter is a [Spec] with keys that name a file for some of its outputs.
+type Sorter interface {
+	// Asides has those keys' values, by output. An entry may be nil, or have no text.
+	Asides() []*document.Location
 }
 
 // NewStep returns a step with one output.

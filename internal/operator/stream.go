@@ -217,3 +217,21 @@ func Clause[T fmt.Stringer](keyword string, values []T) string {
 	}
 	return " " + keyword + " " + List(values)
 }
+
+// AppendShown spells out one row of some values for people, as in: rpm = 61, mode = "sea".
+func AppendShown(text []byte, labels []string, values []*batch.Vector, row int) []byte {
+	for i, v := range values {
+		if i > 0 {
+			text = append(text, ", "...)
+		}
+		switch text = append(append(text, labels[i]...), " = "...); {
+		case v.IsNull(row):
+			text = append(text, "NULL"...)
+		case v.Type.Kind == batch.String:
+			text = v.AppendJSON(text, row)
+		default:
+			text = v.AppendText(text, row)
+		}
+	}
+	return text
+}

@@ -162,12 +162,18 @@ func (one packedOperator) spec() (operator.Spec, error) {
 	if err := json.Unmarshal(one.Settings, specs[i]); err != nil {
 		return nil, diag.Errorf(diag.Pos{}, "%v", err)
 	}
+	if sorter, ok := specs[i].(operator.Sorter); ok {
+		for _, file := range sorter.Asides() {
+			if file != nil {
+				*file = document.Location{} // it has its own sink by now
+			}
+		}
+	}
 	switch spec := specs[i].(type) {
 	case *endpoint.Source:
 		if spec.Inlet != nil {
 			return spec.Inlet.Source(), nil
 		}
-		spec.Late, spec.Rejects = document.Location{}, document.Location{} // those files have their own sinks by now
 		spec.Declare(one.Columns)
 	case *endpoint.Sink:
 		if spec.Outlet != nil {

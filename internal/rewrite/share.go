@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/operator/row"
@@ -60,7 +59,7 @@ func (p *pass) computes(n *workflow.Node) string {
 	}
 	if filer, ok := n.Spec.(operator.Filer); ok { // two workflows may spell different files alike
 		read, written := filer.Files()
-		for _, l := range []document.Location{read, written} {
+		for _, l := range append(read, written) {
 			if l.Text != "" {
 				key += fmt.Sprintf(" %q", l.Canonical())
 			}

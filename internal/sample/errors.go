@@ -62,7 +62,9 @@ func (s *sampler) replay(w *workflow.Workflow, n *workflow.Node, impl operator.I
 			return nil
 		}
 		streams[m.Main()] = &stream{batches: t.Batches, rows: t.rowsOut}
-		streams[workflow.Port{Node: m, Output: 1}] = &stream{batches: t.aside.Batches, rows: countRows(t.aside.Batches)}
+		for output := 1; output < len(m.Step.Outputs); output++ {
+			streams[workflow.Port{Node: m, Output: output}] = t.aside(output)
+		}
 	}
 	return streams
 }

@@ -76,9 +76,16 @@ func extrapolate(n *workflow.Node, impl operator.Implementation, inputs []*strea
 		run.GroupRows = 0
 	}
 	if follows := n.Step.Follows; follows != nil {
-		out.total, out.aside = inputs[follows[0]].total, &stream{batches: t.aside.Batches, rows: countRows(t.aside.Batches), total: inputs[follows[1]].total}
-		run.Selectivity = []float64{out.total / max(in.total, 1), out.aside.total / max(in.total, 1)}
-		run.BytesPerRow, run.RowsSpread = append(run.BytesPerRow, bytesPerRow(t.aside.Batches)), 0
+		out.total, run.RowsSpread = inputs[follows[operator.Main]].total, 0
+		run.Selectivity[operator.Main] = out.total / max(in.total, 1)
+	}
+	for output := 1; output < len(n.Step.Outputs); output++ {
+		aside := t.aside(output)
+		if aside.total = aside.rows / t.done / in.share(); n.Step.Follows != nil {
+			aside.total = inputs[n.Step.Follows[output]].total
+		}
+		out.asides = append(out.asides, aside)
+		run.Selectivity, run.BytesPerRow = append(run.Selectivity, aside.total/max(in.total, 1)), append(run.BytesPerRow, bytesPerRow(aside.batches))
 	}
 	return run, out
 }

@@ -89,8 +89,8 @@ type stream struct {
 	total float64
 	// secs is the event time that the sample covers, and lagSecs how far the watermark trails it. Zero is unknown.
 	secs, lagSecs float64
-	// aside is the sample of its operator's second output, if that has one.
-	aside *stream
+	// asides are the samples of its operator's other outputs.
+	asides []*stream
 }
 
 // share is the part of the whole that the sample is.
@@ -171,8 +171,10 @@ func (s *sampler) implementation(n *workflow.Node, impl operator.Implementation)
 	}
 	run, out := measure(n, impl, inputs)
 	if key := (formed{n.Main(), impl.Emits}); s.streams[key] == nil {
-		if s.streams[key] = out; out != nil && out.aside != nil {
-			s.streams[formed{port: workflow.Port{Node: n, Output: 1}}] = out.aside
+		if s.streams[key] = out; out != nil {
+			for i, aside := range out.asides {
+				s.streams[formed{port: workflow.Port{Node: n, Output: 1 + i}}] = aside
+			}
 		}
 	}
 	return run

@@ -25,8 +25,8 @@ var errEnough = errors.New("the sample has yielded enough")
 // A trial is one run of an operator over its inputs' samples, with no watermark until their end.
 type trial struct {
 	operator.Collector
-	// aside has the rows of a second output, which count for nothing else.
-	aside           operator.Collector
+	// asides has the rows of the other outputs, by their number. They count for nothing else.
+	asides          map[int][]*batch.Batch
 	rowsIn, rowsOut float64
 	// done is the part of the last input's rows that went in before the trial was cut short, or 1.
 	done       float64
@@ -51,7 +51,9 @@ func (t *trial) Weigh() error {
 
 func (t *trial) Emit(output int, b *batch.Batch) error {
 	if start := time.Now(); output != operator.Main {
-		t.aside.Add(b)
+		if b.Rows > 0 {
+			t.asides[output] = append(t.asides[output], b.Clone())
+		}
 		t.collecting += time.Since(start)
 		return nil
 	}
@@ -63,6 +65,11 @@ func (t *trial) Emit(output int, b *batch.Batch) error {
 		t.collecting += time.Since(start)
 	}
 	return nil
+}
+
+// aside returns what left by an output other than the main one.
+func (t *trial) aside(output int) *stream {
+	return &stream{batches: t.asides[output], rows: countRows(t.asides[output])}
 }
 
 // retime runs a quick trial again, and keeps its least time. The first run meets cold caches and fresh memory, and any may meet a pause.
@@ -82,7 +89,7 @@ func try(impl operator.Implementation, inputs []*stream, part float64) *trial {
 
 func tryWithin(impl operator.Implementation, inputs []*stream, part, room float64) *trial {
 	op := impl.New()
-	t := &trial{done: 1, room: room, gathers: impl.Gathers, op: op}
+	t := &trial{done: 1, room: room, gathers: impl.Gathers, op: op, asides: map[int][]*batch.Batch{}}
 	if op == nil {
 		return nil
 	}

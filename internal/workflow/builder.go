@@ -45,7 +45,7 @@ type Builder struct {
 	asides   []aside
 }
 
-// An aside is a file that sources send late or rejected rows to.
+// An aside is a file that operators send late or rejected rows to.
 type aside struct {
 	to    document.Location
 	ports []Port
@@ -126,10 +126,11 @@ func (b *Builder) add(like *Node, spec operator.Spec, inputs []Port) (*Node, err
 	case n == nil:
 	case isSource:
 		b.sources = append(b.sources, source)
-		b.setAside(source.Late, Port{n, endpoint.Late})
-		b.setAside(source.Rejects, Port{n, endpoint.Rejected})
 	case len(n.Step.Outputs) == 0:
 		b.workflow.Sinks = append(b.workflow.Sinks, n)
+	}
+	for output := 0; n != nil && output < len(n.Step.Outputs); output++ {
+		b.setAside(Port{n, output})
 	}
 	return n, diag.Within(err, like.Pos, "")
 }
@@ -152,7 +153,8 @@ func (b *Builder) merge(like *Node, spec operator.Merging, inputs []Port) (opera
 	return rest, []Port{all}, err
 }
 
-func (b *Builder) setAside(to document.Location, from Port) {
+func (b *Builder) setAside(from Port) {
+	to := from.File()
 	if to.Text == "" {
 		return
 	}

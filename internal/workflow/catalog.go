@@ -21,6 +21,7 @@ import (
 	"github.com/weir/weir/internal/operator/running"
 	"github.com/weir/weir/internal/operator/series"
 	"github.com/weir/weir/internal/operator/uncertain"
+	"github.com/weir/weir/internal/operator/validate"
 )
 
 // Catalog returns an empty spec of each type of operator: the built-in ones, and then those that the program has registered.
@@ -47,6 +48,7 @@ func Catalog() []operator.Spec {
 		&series.Correlate{},
 		&pattern.Pattern{},
 		&alarm.Alarm{},
+		&validate.Validate{},
 		&outlook.Forecast{},
 		&uncertain.Threshold{},
 		&learner.Standardize{},

@@ -66,8 +66,21 @@ func (g *graph) build(operators []*document.Node, at diag.Pos) error {
 		if !e.read && len(e.nodes) > 0 && len(e.nodes[0].Step.Outputs) > 0 {
 			g.fail(e, diag.Errorf(e.At.Of("name"), "nothing reads it; add {name: out, type: sink, input: %s, to: \"-\"}, or remove it", e.Name))
 		}
+		g.fail(e, checkNeeded(e))
 	}
 	return g.errs.Err()
+}
+
+// checkNeeded refuses to let rows vanish by an output that nothing takes.
+func checkNeeded(e *entry) error {
+	for _, n := range e.nodes {
+		for i, output := range n.Step.Outputs {
+			if _, read := e.outputs[i]; output.Needed && !read && (Port{n, i}).File().Text == "" {
+				return diag.Errorf(e.At.Of("name"), "its %s rows would vanish; name a file for them, as in rejects: bad.csv, or give some operator the input %s", output.Name, Port{n, i}.Name())
+			}
+		}
+	}
+	return nil
 }
 
 func (g *graph) fail(e *entry, err error) bool {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/process/events"
@@ -109,6 +110,16 @@ func (p Port) Name() string {
 		return p.Node.Name
 	}
 	return p.Node.Name + "." + p.Node.Step.Outputs[p.Output].Name
+}
+
+// File is where a key of the operator's own sends the port's rows. It has no text if none does.
+func (p Port) File() document.Location {
+	if sorter, ok := p.Node.Spec.(operator.Sorter); ok {
+		if files := sorter.Asides(); p.Output < len(files) && files[p.Output] != nil {
+			return *files[p.Output]
+		}
+	}
+	return document.Location{}
 }
 
 // With returns a node of the same name, place and pins, with another spec and inputs.

@@ -129,7 +129,8 @@ func (k *checker) judge(subjects *batch.Batch, out operator.Emitter) error {
 	rule, severity, why := k.alarms.Columns[copied], k.alarms.Columns[copied+1], k.alarms.Columns[copied+2]
 	for row := range values.Rows {
 		rule.Strings, severity.Strings = append(rule.Strings, k.name), append(severity.Strings, k.severity)
-		why.Strings = append(why.Strings, k.explain(values.Columns[copied:], row))
+		k.text = operator.AppendShown(k.text[:0], k.labels, values.Columns[copied:], row)
+		why.Strings = append(why.Strings, string(k.text))
 	}
 	return out.Emit(operator.Main, k.alarms)
 }
@@ -142,23 +143,4 @@ func (k *checker) firings(subjects *batch.Batch) (_ *batch.Batch, err error) {
 	k.fired.Reset()
 	k.fired.AppendRows(subjects, k.rows)
 	return k.project.Eval(k.fired)
-}
-
-// explain spells out one row of the shown values, as in: rpm = 61, mode = "sea".
-func (k *checker) explain(shown []*batch.Vector, row int) string {
-	k.text = k.text[:0]
-	for i, v := range shown {
-		if i > 0 {
-			k.text = append(k.text, ", "...)
-		}
-		switch k.text = append(append(k.text, k.labels[i]...), " = "...); {
-		case v.IsNull(row):
-			k.text = append(k.text, "NULL"...)
-		case v.Type.Kind == batch.String:
-			k.text = v.AppendJSON(k.text, row)
-		default:
-			k.text = v.AppendText(k.text, row)
-		}
-	}
-	return string(k.text)
 }

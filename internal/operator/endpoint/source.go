@@ -230,6 +230,11 @@ func (s *Source) Bind([]operator.Input) (*operator.Step, error) {
 	}, err
 }
 
+// Asides is as in [operator.Sorter].
+func (s *Source) Asides() []*document.Location {
+	return []*document.Location{Late: &s.Late, Rejected: &s.Rejects}
+}
+
 // Reads reports whether a file is among those that the source reads.
 func (s *Source) Reads(path document.Location) bool {
 	return !path.IsStandard() && file.Reads(s.From.Reveal(), path.Reveal())

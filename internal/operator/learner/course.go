@@ -47,7 +47,9 @@ func (s *Stored) String() (text string) {
 }
 
 // Files is as in [operator.Filer].
-func (s *Stored) Files() (read, written document.Location) { return s.Load, s.Save }
+func (s *Stored) Files() (read []document.Location, written document.Location) {
+	return []document.Location{s.Load}, s.Save
+}
 
 // open reads the model file, unless that is done.
 func (s *Stored) open(kind string, inputs int) (err error) {
