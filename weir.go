@@ -35,6 +35,7 @@ func Main() {
 //go:embed examples/stocks/workflow.yaml examples/stocks/network.yaml examples/stocks/data
 //go:embed examples/cells/workflow.yaml examples/cells/data examples/lasso/workflow.yaml examples/lasso/data
 //go:embed examples/piracy/workflow.yaml examples/piracy/network.yaml examples/piracy/data
+//go:embed examples/pumps/workflow.yaml examples/pumps/schema.json examples/pumps/data
 var examples embed.FS
 
 // Options change how a workflow is loaded. A nil *Options is the default.

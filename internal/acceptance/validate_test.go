@@ -1,9 +1,14 @@
 package acceptance
 
 import (
+	"errors"
 	"maps"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -52,4 +57,29 @@ func TestValidatingEqualsFiltersAndMapsUnderAnyPlan(t *testing.T) {
 		}
 		checkAtAnAgent(t, dir, p, want)
 	}
+}
+
+func TestPumpsLoseNoRowToASchemaOrAModel(t *testing.T) {
+	example, dir := filepath.Join(packageDir, "../../examples/pumps"), t.TempDir()
+	rejected, said, _ := weir(t, "", "run", "-q", filepath.Join(example, "workflow.yaml"))
+	for _, want := range []string{`mode has ""tset"", which is not in its domain`, "flow has -1.0, which is below its range", "06:40:00Z,west"} {
+		if !strings.Contains(rejected, want) || strings.Count(rejected, "\n") != 1+3 || !strings.Contains(said, "1 repaired row") {
+			t.Fatalf("no %q among three rows in\n%s%s", want, rejected, said)
+		}
+	}
+
+	t.Chdir(dir)
+	weir(t, "", "quality", "learn", filepath.Join(example, "data/monday.csv.gz"), "--output", "model.json")
+	weir(t, "", "quality", "infer", filepath.Join(example, "data/monday.csv.gz"), "--output", "schema.json")
+	got, p := trial{rewritten: true, batchRows: 100, random: rand.New(rand.NewPCG(1, 5))}.run(t, dir, `operators:
+  - {name: readings, type: source, from: `+filepath.Join(example, "data/tuesday.csv.gz")+`}
+  - {name: clean, type: validate, input: readings, schema: schema.json, model: model.json, rejects: out-bad.csv}
+  - {name: out, type: sink, input: clean, to: out-good.csv}`)
+	bad := strings.Join(got["out-bad.csv"], "\n")
+	if rows := len(got["out-good.csv"]) + len(got["out-bad.csv"]) - 2; rows != 3*24*60 || len(got["out-bad.csv"]) > 25 ||
+		!regexp.MustCompile(`06:40:00Z,west.*,"?flow`).MatchString(bad) || !strings.Contains(bad, "mode is missing") {
+		t.Fatalf("%d rows in all, and these rejected:\n%s", rows, bad)
+	}
+	must(t, errors.Join(os.Remove("schema.json"), os.Remove("model.json")))
+	checkAtAnAgent(t, dir, p, got)
 }

@@ -130,3 +130,16 @@ func Split(err error) []error {
 	}
 	return all
 }
+
+// Placed puts a mistake in a file as a whole, such as its absence, at the place that names the file.
+func Placed(err error, named Pos) error {
+	var errs List
+	for _, one := range Split(err) {
+		var mistake *Error
+		if errors.As(one, &mistake) && mistake.Pos.Line == 0 {
+			one = &Error{Pos: named, Message: mistake.Error()}
+		}
+		errs.Add(one)
+	}
+	return errs.Err()
+}

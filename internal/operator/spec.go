@@ -79,6 +79,8 @@ type Step struct {
 	Follows []int
 	// Summarises reports that the output holds facts about groups of rows, and not the rows.
 	Summarises bool
+	// Warnings tell of settings that it will not heed.
+	Warnings []string
 }
 
 // An Output is one stream that leaves an operator. The main one has no name.

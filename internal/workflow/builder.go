@@ -129,8 +129,11 @@ func (b *Builder) add(like *Node, spec operator.Spec, inputs []Port) (*Node, err
 	case len(n.Step.Outputs) == 0:
 		b.workflow.Sinks = append(b.workflow.Sinks, n)
 	}
-	for output := 0; n != nil && output < len(n.Step.Outputs); output++ {
-		b.setAside(Port{n, output})
+	if n != nil {
+		for output := range n.Step.Outputs {
+			b.setAside(Port{n, output})
+		}
+		b.workflow.Warnings = append(b.workflow.Warnings, n.Step.Warnings...)
 	}
 	return n, diag.Within(err, like.Pos, "")
 }

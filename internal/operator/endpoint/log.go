@@ -63,7 +63,7 @@ func (s *Source) readXES(ctx context.Context, stdin io.Reader, log *process.Buil
 		}
 		return errRows
 	})
-	return piped, placed(err, s.From.Pos)
+	return piped, diag.Placed(err, s.From.Pos)
 }
 
 // readEvents opens a file of text twice, since only its header tells which columns must have which types.

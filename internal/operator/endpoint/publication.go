@@ -52,7 +52,7 @@ func (s *Sink) topic(in operator.Stream) (_ *kafka.Sink, err error) {
 	}
 	topic, err := kafka.NewSink(out)
 	mistakes.Add(err)
-	return topic, placed(mistakes.Err(), s.To.Pos)
+	return topic, diag.Placed(mistakes.Err(), s.To.Pos)
 }
 
 // CreateTopic checks the broker of a brokered sink, and creates its topic if that is missing.
@@ -62,7 +62,7 @@ func (s *Sink) CreateTopic(ctx context.Context) error {
 	if err == nil {
 		err = address.Create(ctx, s.Partitions)
 	}
-	return placed(err, s.To.Pos)
+	return diag.Placed(err, s.To.Pos)
 }
 
 func (s *Sink) rehearseTopic(in operator.Stream) operator.Operator {

@@ -69,7 +69,7 @@ func (s *Sink) FileDestination(in operator.Stream, folder string) (connector.Des
 	}
 	to, err := file.NewDestination(s.output(Streams{}, in), folder)
 	if err != nil {
-		return nil, placed(err, s.To.Pos)
+		return nil, diag.Placed(err, s.To.Pos)
 	}
 	return to, nil
 }
@@ -85,7 +85,7 @@ func (s *Sink) Create(streams Streams, in operator.Stream) (connector.Sink, erro
 		return nil, diag.Errorf(s.To.Pos, "there is no connector for %s: Weir writes files, standard output, table: and kafka://", s.To)
 	}
 	sink, err := file.CreateSink(s.output(streams, in))
-	return sink, placed(err, s.To.Pos)
+	return sink, diag.Placed(err, s.To.Pos)
 }
 
 func (s *Sink) output(streams Streams, in operator.Stream) file.Output {

@@ -184,26 +184,13 @@ func (s *Source) Open(ctx context.Context, streams Streams, planOnly bool) (*Inp
 	case errors.Is(err, fs.ErrNotExist) && canStandIn:
 		return declared, nil
 	case err != nil:
-		return nil, placed(err, s.From.Pos)
+		return nil, diag.Placed(err, s.From.Pos)
 	}
 	rows, err := s.replayed(files)
 	if err != nil {
 		return nil, errors.Join(err, files.Close())
 	}
 	return &Input{Rows: rows, Schema: rows.Schema(), Endless: rows.Endless(), Closer: files}, nil
-}
-
-// placed puts a mistake in a file as a whole, such as its absence, at the place that names the file.
-func placed(err error, named diag.Pos) error {
-	var errs diag.List
-	for _, one := range diag.Split(err) {
-		var mistake *diag.Error
-		if errors.As(one, &mistake) && mistake.Pos.Line == 0 {
-			one = &diag.Error{Pos: named, Message: mistake.Error()}
-		}
-		errs.Add(one)
-	}
-	return errs.Err()
 }
 
 // Bind checks the event time, and settles which columns to read.

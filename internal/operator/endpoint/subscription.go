@@ -15,6 +15,7 @@ import (
 	"github.com/weir/weir/internal/connector/kafka"
 	"github.com/weir/weir/internal/connector/message"
 	"github.com/weir/weir/internal/connector/mqtt"
+	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/unit"
 )
@@ -90,7 +91,7 @@ func (s *Source) subscribe(ctx context.Context, canStandIn bool) (*Input, error)
 		}
 		return &Input{Schema: schema, Endless: s.Stop == "", Closer: io.NopCloser(nil)}, nil
 	}
-	return nil, placed(err, s.From.Pos)
+	return nil, diag.Placed(err, s.From.Pos)
 }
 
 func (s *Source) openBroker(ctx context.Context) (_ closingSource, err error) {

@@ -22,11 +22,11 @@ func (s *Source) openTable(ctx context.Context, name string) (*Input, error) {
 	}
 	t, err := catalog.Open(name)
 	if err != nil {
-		return nil, placed(err, s.From.Pos)
+		return nil, diag.Placed(err, s.From.Pos)
 	}
 	scan, err := t.Rows(ctx)
 	if err != nil {
-		return nil, placed(err, s.From.Pos)
+		return nil, diag.Placed(err, s.From.Pos)
 	}
 	for _, declared := range s.Columns {
 		if c := scan.Schema().Find(declared.Key); c < 0 || !scan.Schema()[c].Type.Equal(declared.Value.Type) {
@@ -70,7 +70,7 @@ func (s *Sink) tableDestination(name string, in operator.Stream) (connector.Dest
 		return nil, err
 	}
 	to, err := catalog.NewDestination(name, in.Schema, in.Endless)
-	return to, placed(err, s.To.Pos)
+	return to, diag.Placed(err, s.To.Pos)
 }
 
 // tableSink commits all the rows at once.
@@ -80,5 +80,5 @@ func (s *Sink) tableSink(name string, in operator.Stream) (connector.Sink, error
 		return nil, err
 	}
 	sink, err := catalog.NewSink(name, in.Schema)
-	return sink, placed(err, s.To.Pos)
+	return sink, diag.Placed(err, s.To.Pos)
 }
