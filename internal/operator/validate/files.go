@@ -1,6 +1,8 @@
 package validate
 
 import (
+	"fmt"
+
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
@@ -14,11 +16,14 @@ type Loaded struct {
 	Model  *oddity.Model   `json:"model,omitempty"`
 }
 
-func (l *Loaded) warnings() []string {
-	if l.Schema == nil {
-		return nil
+func (v *Validate) warnings() (all []string) {
+	if v.Loaded.Schema != nil {
+		all = append(all, v.Loaded.Schema.Warnings...)
 	}
-	return l.Schema.Warnings
+	if v.Loaded.Model != nil && v.Loaded.Model.Series != nil {
+		all = append(all, fmt.Sprintf("%s was learned as a series, but validate judges each row alone; weir quality score finds faults that are slight and last", v.Model))
+	}
+	return all
 }
 
 // Files is as in [operator.Filer].

@@ -83,7 +83,7 @@ func (v *Validate) Bind(inputs []operator.Input) (*operator.Step, error) {
 	judges, err := explicit.bindFiles(out.Schema)
 	errs.Add(err)
 	return &operator.Step{
-		Spec: &explicit, Warnings: explicit.Loaded.warnings(),
+		Spec: &explicit, Warnings: explicit.warnings(),
 		Outputs: []operator.Output{
 			operator.Main: {Stream: out},
 			Rejected:      {Name: "rejected", Stream: aside, Needed: true},
