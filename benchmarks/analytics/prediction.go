@@ -47,7 +47,7 @@ func prediction() (rig.Figure, error) {
 type guesses struct{ made, right, loss float64 }
 
 func (g guesses) String() string {
-	return fmt.Sprintf("accuracy %.4f, log loss %.4f", g.right/g.made, g.loss/g.made)
+	return fmt.Sprintf("accuracy %.4f (%.0f right), log loss %.4f", g.right/g.made, g.right, g.loss/g.made)
 }
 
 // guess scores a model, whose last outcome is the end of the case.

@@ -40,9 +40,7 @@ func logFlags(cmd *cobra.Command, c *console) *logLoader {
 	for _, key := range []string{"case", "activity", "time", "lifecycle"} {
 		keyFlag(cmd, key, &l.how, key, "")
 	}
-	for _, key := range []string{"delimiter", "decimal", "dates", "encoding", "header"} {
-		keyFlag(cmd, key, &l.source, key, "")
-	}
+	spellingFlags(cmd, &l.source)
 	return l
 }
 

@@ -18,6 +18,7 @@ type LogRequest struct {
 	Log     document.Location `json:"log,omitempty" doc:"An event log: a file or a glob of XES or rows on the service's machine, table:NAME, or history: for Weir's own runs."`
 	LogText string            `json:"log_text,omitempty" doc:"Instead, the log itself, as XES, CSV or JSON Lines."`
 	process.Reading
+	Columns document.Entries[endpoint.ColumnType] `json:"columns,omitempty" doc:"The types of some columns of a log of rows, as in {zip: string}. The rest are inferred."`
 	format.ReadOptions
 }
 
@@ -28,7 +29,7 @@ func (s *Service) openLog(ctx context.Context, asked LogRequest) (*process.Log, 
 
 // openLogAt is for a log that came under some key, or as a text under that key with _text.
 func (s *Service) openLogAt(ctx context.Context, key string, asked LogRequest) (*process.Log, error) {
-	source := endpoint.Source{From: asked.Log, ReadOptions: asked.ReadOptions}
+	source := endpoint.Source{From: asked.Log, Columns: asked.Columns, ReadOptions: asked.ReadOptions}
 	if (asked.Log.Text == "") == (asked.LogText == "") {
 		return nil, Mistakes{{Field: key, Message: "either name a log, or send one as " + key + "_text"}}
 	} else if asked.Log.Text == events.History {

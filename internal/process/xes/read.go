@@ -114,15 +114,15 @@ func (r *reader) inLog() error {
 	case "extension", "classifier", "global":
 		return r.declaration()
 	}
-	if key, value := r.pair(); string(key) == process.NameKey && l.Name == "" {
-		l.Name = string(value)
+	if string(r.key) == process.NameKey && l.Name == "" {
+		l.Name = string(r.value)
 	}
 	return r.attribute(&l.Attributes)
 }
 
 func (r *reader) declaration() error {
 	d := process.Declaration{Element: string(r.name)}
-	for _, s := range r.settings {
+	for _, s := range r.all() {
 		if bytes.IndexByte(s.name, ':') < 0 && string(s.name) != "xmlns" {
 			d.Settings = append(d.Settings, [2]string{string(s.name), string(s.value)})
 		}
@@ -151,8 +151,8 @@ func (r *reader) trace() error {
 		if string(r.name) == "event" {
 			return r.readEvent(at)
 		}
-		if key, value := r.pair(); string(key) == r.caseKey {
-			c.ID, r.named = string(value), true
+		if string(r.key) == r.caseKey {
+			c.ID, r.named = string(r.value), true
 		}
 		return r.attribute(&c.Attributes)
 	})
@@ -171,8 +171,8 @@ func (r *reader) readEvent(of int) error {
 	e := &r.event
 	*e = process.Event{Activity: e.Activity[:0], Transition: append(e.Transition[:0], r.fallback.Transition...), Time: process.NoTime}
 	err := r.children(func() (err error) {
-		if key, value := r.label(e); string(key) == r.timeKey && len(value) > 0 {
-			if e.Time, err = r.time(value); err != nil {
+		if r.label(e); string(r.key) == r.timeKey && len(r.value) > 0 {
+			if e.Time, err = r.time(r.value); err != nil {
 				return err
 			}
 		}
@@ -193,22 +193,14 @@ func (r *reader) readEvent(of int) error {
 	return nil
 }
 
-// pair returns the current attribute's key and value.
-func (r *reader) pair() (key, value []byte) {
-	key, _ = r.get("key")
-	value, _ = r.get("value")
-	return key, value
-}
-
-// label is pair, and gives an event the attribute if it is its activity or its transition.
-func (r *reader) label(e *process.Event) (key, value []byte) {
-	if key, value = r.pair(); string(key) == r.activityKey {
-		e.Activity = append(e.Activity[:0], value...)
+// label gives an event the current attribute, if that is its activity or its transition.
+func (r *reader) label(e *process.Event) {
+	if string(r.key) == r.activityKey {
+		e.Activity = append(e.Activity[:0], r.value...)
 	}
-	if string(key) == process.TransitionKey {
-		e.Transition = append(e.Transition[:0], value...)
+	if string(r.key) == process.TransitionKey {
+		e.Transition = append(e.Transition[:0], r.value...)
 	}
-	return key, value
 }
 
 func (r *reader) time(text []byte) (int64, error) {
@@ -240,8 +232,7 @@ func (r *reader) attribute(to *[]process.Attribute) error {
 }
 
 func (r *reader) keep(to *[]process.Attribute) error {
-	key, value := r.pair()
-	a := process.Attribute{Type: r.word(r.name), Key: r.word(key), Value: string(value)}
+	a := process.Attribute{Type: r.word(r.name), Key: r.word(r.key), Value: string(r.value)}
 	standard := slices.Contains([]string{"string", "date", "int", "float", "boolean", "id", "list", "container", "values"}, a.Type)
 	if !standard {
 		r.log.Doubt("elements that XES does not define are left out", r.pos)

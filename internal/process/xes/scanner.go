@@ -42,6 +42,8 @@ type scanner struct {
 	// The current tag, valid until the next. An empty element opens and closes at once.
 	name          []byte // without its prefix
 	opens, closes bool
+	key, value    []byte // the settings of those names, or nil
+	usual         bool   // it has no others, and settings is stale
 	settings      []setting
 	scratch       []byte
 	// texts counts the stretches of text between tags that were not blank.
@@ -56,8 +58,16 @@ type scanner struct {
 // A setting is an attribute in XML's sense.
 type setting struct{ name, value []byte }
 
+// all lists the current tag's settings.
+func (s *scanner) all() []setting {
+	if s.usual {
+		s.settings, s.usual = append(s.settings[:0], setting{[]byte("key"), s.key}, setting{[]byte("value"), s.value}), false
+	}
+	return s.settings
+}
+
 func (s *scanner) get(name string) (value []byte, has bool) {
-	for i := range s.settings {
+	for i := range s.all() {
 		if string(s.settings[i].name) == name {
 			return s.settings[i].value, true
 		}
@@ -173,10 +183,10 @@ func (s *scanner) token() (isTag bool, err error) {
 func (s *scanner) usualTag() bool {
 	const beforeKey, beforeValue, after = ` key="`, `" value="`, `"/>`
 	b, name := s.buf, s.start+1
-	i := name
-	for i < len(b) && b[i]-'a' < 26 {
-		i++
+	if name+8 > len(b) {
+		return false
 	}
+	i := name + lowerCaseRun(b[name:])
 	key := i + len(beforeKey)
 	if i == name || key > len(b) || string(b[i:i+len(beforeKey)]) != beforeKey {
 		return false
@@ -191,7 +201,7 @@ func (s *scanner) usualTag() bool {
 		return false
 	}
 	s.name, s.opens, s.closes, s.next = b[name:i], true, true, k+len(after)
-	s.settings = append(s.settings[:0], setting{b[i+1 : key-2], b[key:j]}, setting{b[j+2 : value-2], b[value:k]})
+	s.key, s.value, s.usual = b[key:j], b[value:k], true
 	return true
 }
 
@@ -202,7 +212,7 @@ func (s *scanner) startTag() (err error) {
 	if len(name) == 0 {
 		return s.errorf("a < begins no tag; in text, write it as &lt;")
 	}
-	s.settings, s.scratch = s.settings[:0], s.scratch[:0]
+	s.settings, s.scratch, s.usual = s.settings[:0], s.scratch[:0], false
 	for i = skipSpace(b, i); i < len(b) && b[i] != '>' && b[i] != '/'; i = skipSpace(b, i) {
 		if i, err = s.setting(i); err != nil {
 			return err
@@ -221,6 +231,8 @@ func (s *scanner) startTag() (err error) {
 	case !s.closes:
 		s.opened, s.names = append(s.opened, len(s.names)), append(s.names, name...)
 	}
+	s.key, _ = s.get("key")
+	s.value, _ = s.get("value")
 	s.name, s.opens, s.next = name[bytes.IndexByte(name, ':')+1:], true, i+1
 	return nil
 }

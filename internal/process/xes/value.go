@@ -13,9 +13,17 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
+// ones and highs have the lowest and the highest bit of each byte.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// lowerCaseRun counts the letters a to z that the first eight bytes begin with.
+func lowerCaseRun(b []byte) int {
+	w := binary.LittleEndian.Uint64(b)
+	return bits.TrailingZeros64((w|(w-'a'*ones)|(w+(0x7f-'z')*ones))&highs) / 8
+}
+
 // skipPlain returns where printable ASCII without ", & or < ends, looking at eight bytes at a time.
 func skipPlain(b []byte, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(b); i += 8 {
 		w := binary.LittleEndian.Uint64(b[i:])
 		// A borrow can mark a byte wrongly only after one that is marked rightly. " and & differ in one bit.
