@@ -55,11 +55,6 @@ def places(net: Any) -> list[str]:
     return sorted(f"{labels(a.source for a in p.in_arcs)}>{labels(a.target for a in p.out_arcs)}" for p in net.places)
 
 
-def alpha(logs: list[Traces]) -> list[list[str]]:
-    """Gives the places that the alpha miner finds in each log."""
-    return [places(pm4py.discover_petri_net_alpha(as_log(traces))[0]) for traces in logs]
-
-
 def reopen(paths: list[str]) -> list[list[str]]:
     """Opens each PNML file, saves it again in its place, and gives its places."""
     nets = [pm4py.read_pnml(path) for path in paths]
@@ -70,5 +65,5 @@ def reopen(paths: list[str]) -> list[list[str]]:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    functions: dict[str, Callable[..., Any]] = {f.__name__: f for f in (discover, fitting, alpha, reopen)}
+    functions: dict[str, Callable[..., Any]] = {f.__name__: f for f in (discover, fitting, reopen)}
     json.dump(functions[sys.argv[1]](*json.load(sys.stdin)), sys.stdout)

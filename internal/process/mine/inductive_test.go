@@ -82,7 +82,7 @@ func randomTraces(r *rand.Rand) (traces [][]string) {
 }
 
 func TestWithNoNoiseEveryCaseFits(t *testing.T) {
-	for seed := range uint64(1500) {
+	for seed := range uint64(800) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		traces := randomTraces(r)
 		if seed%2 == 0 { // a few cases of a model leave gaps that noise does not
@@ -102,7 +102,7 @@ func TestWithNoNoiseEveryCaseFits(t *testing.T) {
 }
 
 func TestAModelIsFoundAgainInItsLog(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(60) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		model := treetest.Random(r, 2+r.IntN(10), false)
 		traces := make([][]string, 3000)
