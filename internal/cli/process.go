@@ -21,7 +21,8 @@ func processCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "process", Short: "Mine the process behind an event log", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 		Long:    "Mine the process behind an event log. A LOG is XES, CSV, JSON Lines or Parquet, plain or compressed; a glob of them;\n\"-\" for standard input; table:NAME; or history: for Weir's own runs.",
-		Example: `  weir process convert orders.csv orders.xes.gz`,
+		Example: `  weir process discover examples/orders/log.csv
+  weir process convert orders.csv orders.xes.gz`,
 	}
 	cmd.AddCommand(discoverCommand(c), conformanceCommand(c), generateCommand(c), convertCommand(c), nextStepCommand(c))
 	return cmd

@@ -53,6 +53,7 @@ func (s *Server) routes() []route {
 		tagged("Deployments", s.deploymentRoutes()),
 		tagged("Data quality", s.qualityRoutes()),
 		tagged("Schemas of data", s.documentRoutes(service.DataSchema, "schema", "feature/fare/presence")),
+		tagged("Process mining", s.discoveryRoutes()),
 		tagged("Process mining", s.predictionRoutes()),
 		tagged("Process mining", s.conformanceRoutes()),
 		tagged("Editing", s.editingRoutes()),

@@ -12,13 +12,18 @@ import (
 	"github.com/weir/weir/internal/process/petri"
 )
 
-// Conforming has the further keys of a request to check a log against a model.
-type Conforming struct {
+// ModelRequest has the keys that name a model of a process, or carry one.
+type ModelRequest struct {
 	Model     document.Location `json:"model,omitempty" doc:"A file on the service's machine, with a Petri net in PNML or a process tree in PTML."`
 	ModelText string            `json:"model_text,omitempty" doc:"Instead, the model itself."`
-	Method    string            `json:"method,omitempty" enum:"alignments,replay" doc:"How to compare a case with the model. By default, alignments."`
-	MaxStates int               `json:"max_states,omitempty" min:"1" doc:"The most states to search for one case, up to 1000000. By default, 500000."`
-	Results   bool              `json:"results,omitempty" doc:"Also answer with the result of every case."`
+}
+
+// Conforming has the further keys of a request to check a log against a model.
+type Conforming struct {
+	ModelRequest
+	Method    string `json:"method,omitempty" enum:"alignments,replay" doc:"How to compare a case with the model. By default, alignments."`
+	MaxStates int    `json:"max_states,omitempty" min:"1" doc:"The most states to search for one case, up to 1000000. By default, 500000."`
+	Results   bool   `json:"results,omitempty" doc:"Also answer with the result of every case."`
 }
 
 // mostStates keeps one request from taking the service's memory.
@@ -59,7 +64,7 @@ func (s *Service) Conform(ctx context.Context, submission Submission) (answer Co
 	return answer, err
 }
 
-func (c Conforming) openModel(ctx context.Context) (net *petri.Net, err error) {
+func (c ModelRequest) openModel(ctx context.Context) (net *petri.Net, err error) {
 	field := "model"
 	switch _, stored := c.Model.Table(); {
 	case (c.Model.Text == "") == (c.ModelText == ""):

@@ -83,7 +83,7 @@ type placeSearch struct {
 // grow adds every place that has the members, some of the candidates, and no room for any of the excluded.
 func (s *placeSearch) grow(members []int, candidates, excluded set) error {
 	if s.tries++; s.tries > maxAlphaTries || len(s.net.Places) > maxAlphaPlaces {
-		return diag.Errorf(diag.Pos{}, "the alpha miner stopped at its limit of %d places or %d sets of activities; the inductive and heuristics miners have none",
+		return diag.Errorf(diag.Pos{}, "the alpha miner stopped at its limit of %d places or %d sets of activities; try the inductive miner",
 			maxAlphaPlaces, maxAlphaTries)
 	} else if err := context.Cause(s.ctx); err != nil {
 		return err

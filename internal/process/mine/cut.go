@@ -25,8 +25,6 @@ func (g *graph) findCut() (cut, bool) {
 	return cut{}, false
 }
 
-func (g *graph) forward(a, word int) uint64  { return g.out[a][word] }
-func (g *graph) backward(a, word int) uint64 { return g.in[a][word] }
 func (g *graph) adjacent(a, word int) uint64 { return g.out[a][word] | g.in[a][word] }
 
 // choiceCut finds parts with no edge between them.
@@ -37,7 +35,7 @@ func (g *graph) sequenceCut() []set {
 	later, earlier := make([]set, len(g.out)), make([]set, len(g.out))
 	for a := range g.all.members() {
 		if later[a] == nil {
-			after, before := relation(g.forward).reach(a, g.all), relation(g.backward).reach(a, g.all)
+			after, before := closure(a, g.out, later), closure(a, g.in, earlier)
 			for b := range after.clone().keep(before).members() {
 				later[b], earlier[b] = after, before
 			}
@@ -46,6 +44,20 @@ func (g *graph) sequenceCut() []set {
 	parts := relation(func(a, word int) uint64 { return ^(later[a][word] ^ earlier[a][word]) }).components(g.all)
 	slices.SortFunc(parts, func(a, b set) int { return later[b.first()].size() - later[a.first()].size() })
 	return g.joinOptional(parts)
+}
+
+// closure returns an activity and all that edges lead to from it. It takes the closures that are known whole.
+func closure(from int, edges, known []set) set {
+	found, pending := newSet(len(edges)), newSet(len(edges))
+	for a := from; a >= 0; a = pending.first() {
+		if found.add(a); known[a] != nil {
+			found.unite(known[a])
+		} else {
+			pending.unite(edges[a])
+		}
+		pending.drop(found)
+	}
+	return found
 }
 
 // joinOptional keeps with a part that can be skipped the neighbours that never run without it. Cut apart, each would

@@ -4,12 +4,16 @@ import (
 	"context"
 	"slices"
 
+	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/process"
 	"github.com/weir/weir/internal/process/petri"
 )
 
 // andThreshold is the AND measure from which two branches are taken to run together.
 const andThreshold = 0.3
+
+// maxChoiceArcs limits the arcs that join rivals to their places, which a log with no order in it makes by the million.
+const maxChoiceArcs = 200_000
 
 // A Dependency is an arc that the heuristics miner kept.
 type Dependency struct {
@@ -38,6 +42,8 @@ func Heuristics(ctx context.Context, l *process.Log, threshold, noise float64) (
 	}
 	if err := context.Cause(ctx); err != nil {
 		return nil, nil, err
+	} else if h.choiceArcs > maxChoiceArcs {
+		return nil, nil, diag.Errorf(diag.Pos{}, "the heuristics miner stopped at its limit of %d arcs; raise dependency or noise", maxChoiceArcs)
 	}
 	net.Reduce()
 	var arcs []Dependency
@@ -56,7 +62,8 @@ type heuristics struct {
 	// returns counts a b a, by a and b in rising order.
 	returns map[[2]int]int
 	// out and in are the arcs that are kept.
-	out, in []set
+	out, in    []set
+	choiceArcs int
 }
 
 func newHeuristics(l *sublog) *heuristics {
@@ -158,7 +165,7 @@ func (h *heuristics) choices(a int, neighbours set, count func(b int) int) (choi
 		}
 	}
 	for i := range list {
-		for uncovered[i].first() >= 0 {
+		for uncovered[i].first() >= 0 && h.choiceArcs <= maxChoiceArcs {
 			clique := rivals[i].clone().keep(rivals[uncovered[i].first()])
 			for j := range list {
 				if clique.has(j) {
@@ -170,7 +177,7 @@ func (h *heuristics) choices(a int, neighbours set, count func(b int) int) (choi
 				uncovered[j].drop(clique)
 				choice.add(list[j])
 			}
-			choices = append(choices, choice)
+			choices, h.choiceArcs = append(choices, choice), h.choiceArcs+choice.size()
 		}
 	}
 	return choices
@@ -181,7 +188,7 @@ func (h *heuristics) choices(a int, neighbours set, count func(b int) int) (choi
 func (h *heuristics) net(ctx context.Context, names []string) *petri.Net {
 	net := petri.NewWorkflow()
 	takes, gives := map[[2]int][]int32{}, map[[2]int][]int32{} // by arc
-	for a := 0; a <= h.edge && ctx.Err() == nil; a++ {
+	for a := 0; a <= h.edge && ctx.Err() == nil && h.choiceArcs <= maxChoiceArcs; a++ {
 		var before, after []int32
 		for _, choice := range h.choices(a, h.in[a], func(b int) int { return h.after(b)[a] }) {
 			before = append(before, net.AddPlace())

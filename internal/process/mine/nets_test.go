@@ -142,6 +142,18 @@ func TestHeuristics(t *testing.T) {
 	}
 }
 
+func TestHeuristicsStopsOnALogWithNoOrder(t *testing.T) {
+	r, traces := rand.New(rand.NewPCG(1, 6)), make([][]string, 200)
+	for i := range traces {
+		for _, n := range r.Perm(200) {
+			traces[i] = append(traces[i], fmt.Sprint(n))
+		}
+	}
+	if _, _, err := mine.Heuristics(t.Context(), process.Of(traces...), 0.5, 0); !diag.IsBadInput(err) || !strings.Contains(err.Error(), "limit of 200000 arcs") {
+		t.Error(err)
+	}
+}
+
 func TestDirectlyFollows(t *testing.T) {
 	l := logOf("4*ab b -")
 	for i, seconds := range []int64{1, 2, 6} {

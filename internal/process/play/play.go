@@ -32,6 +32,8 @@ type Options struct {
 	Cases int     `json:"cases,omitempty" min:"1" doc:"How many cases to make, up to a million. By default 1000."`
 	Noise float64 `json:"noise,omitempty" min:"0" doc:"The share of cases, from 0 to 1, in which one event is dropped, swapped with the next, inserted or repeated."`
 	Seed  int     `json:"seed,omitempty" min:"0" doc:"Each seed gives another log. The same one gives the same cases at any noise, but for the noise."`
+	// MostEvents, if set, is a lower limit than the usual one.
+	MostEvents int `json:"-"`
 }
 
 func (o Options) validate() error {
@@ -73,6 +75,7 @@ func Log(ctx context.Context, net *petri.Net, o Options) (*process.Log, error) {
 		step, _ := log.Find(t.Label)
 		p.activities = append(p.activities, step)
 	}
+	most := cmp.Or(o.MostEvents, maxEvents)
 	clock, noise, events := newClock(stream(2), len(log.Activities)), stream(3), 0
 	for len(log.Cases) < cmp.Or(o.Cases, 1000) {
 		if err := context.Cause(ctx); err != nil {
@@ -81,8 +84,8 @@ func Log(ctx context.Context, net *petri.Net, o Options) (*process.Log, error) {
 			return nil, diag.Errorf(diag.Pos{}, "the model hardly ever reaches its final marking: %d runs did, %s; mend it, or mine one with the inductive miner", len(log.Cases), p.failures())
 		} else if !p.run() {
 			continue
-		} else if events += len(p.steps); events > maxEvents {
-			return nil, diag.Errorf(diag.Pos{}, "the log would have more than the limit of %d events; ask for at most %d cases", maxEvents, len(log.Cases))
+		} else if events += len(p.steps); events > most {
+			return nil, diag.Errorf(diag.Pos{}, "the log would have more than the limit of %d events; ask for at most %d cases", most, len(log.Cases))
 		}
 		c := process.Case{ID: strconv.Itoa(len(log.Cases) + 1), Steps: slices.Clone(p.steps), Times: clock.times(p.steps)}
 		if noise.Float64() < o.Noise && len(log.Activities) > 0 {
