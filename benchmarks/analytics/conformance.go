@@ -37,7 +37,7 @@ func checkedLogs() []checkedLog {
 		{file: "running-example.xes", models: []string{"running-example.pnml", "running-example-im.ptml"}},
 		{file: "roadtraffic100traces.xes", models: []string{"roadtraffic.pnml"}},
 		{file: "receipt.xes.gz", models: []string{"receipt-imf.ptml"}, aligned: 100, longest: 10},
-		{file: "bpic2012.xes.gz", replayed: 100, aligned: 20, longest: 12},
+		{file: "bpic2012.xes.gz", replayed: 60, aligned: 20, longest: 12},
 	}
 }
 

@@ -1,5 +1,6 @@
 """PM4Py's models and scores for the part "conformance", and a second opinion where its scores are in doubt."""
 
+import contextlib
 import functools
 import json
 import sys
@@ -11,11 +12,12 @@ from typing import Any
 from unittest import mock
 
 import pm4py
-from pm4py.algo.evaluation.precision.variants import align_etconformance, etconformance_token
 from pm4py.objects.log.obj import Event, EventLog, Trace
 
 Traces = list[list[str]]
 Tokens = tuple[int, ...]
+
+LOOKAHEAD = "get_visible_transitions_eventually_enabled_by_marking"
 
 
 def event_log(traces: Traces) -> Any:
@@ -128,11 +130,11 @@ def audit(traces: Traces, path: str, method: str) -> dict[str, Any]:
         replays = pm4py.conformance_diagnostics_token_based_replay(log, net, initial, final)
         unfit = [trace for trace, replay in zip(traces, replays, strict=True) if not replay["trace_is_fit"]]
         wronged = sum(player.accepts(trace, initial, final) for trace in unfit)
-    with mock.patch.object(
-        align_etconformance if method == "alignments" else etconformance_token,
-        "get_visible_transitions_eventually_enabled_by_marking",
-        lambda _, marking: player.enabled(player.tokens(marking)),
-    ):
+    precision_by(method)(event_log(traces[:1]), net, initial, final)  # which imports the modules to patch
+    with contextlib.ExitStack() as patches:
+        for name, module in list(sys.modules.items()):
+            if name.startswith("pm4py.") and LOOKAHEAD in vars(module):
+                patches.enter_context(mock.patch.object(module, LOOKAHEAD, lambda _, marking: player.enabled(player.tokens(marking))))
         return {"wronged": wronged, "precision": precision_by(method)(log, net, initial, final)}
 
 

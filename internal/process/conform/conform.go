@@ -126,7 +126,11 @@ func (j *judge) replayAll(ctx context.Context) []replay {
 			traces = append(traces, slices.DeleteFunc(slices.Clone(v.Steps), func(l label) bool { return j.bearers[l] == nil }))
 		}
 	}
-	for n, run := range j.alignEach(ctx, traces, true, j.States) {
+	limit := j.States
+	if j.Method == Alignments { // only generalization waits for these, and barely feels a rare case
+		limit /= firstRound
+	}
+	for n, run := range j.alignEach(ctx, traces, true, limit) {
 		i := unfit[n]
 		if run.ending == found {
 			replays[i] = p.follow(j.variants[i].Steps, run.moves)

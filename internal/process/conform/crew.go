@@ -11,7 +11,7 @@ const (
 	// allCases is the limit on states for a whole log, in multiples of that for one case.
 	allCases = 200
 	// waste is how many times the states of a search that stopped count towards it.
-	waste = 5
+	waste = 10
 	// firstRound is the part of a case's limit that it gets before harder cases get more.
 	firstRound = 10
 	// maxWorkers bounds memory, since each may hold a search at its limit.

@@ -197,7 +197,9 @@ func (p *player) gather(arcs []petri.Arc) bool {
 				}
 			}
 		}
-		slices.SortStableFunc(errands, func(a, b errand) int { return int(a.distance - b.distance) })
+		slices.SortStableFunc(errands, func(a, b errand) int { // ties go by id, since tools write places in any order
+			return cmp.Or(int(a.distance-b.distance), cmp.Compare(p.Places[a.from], p.Places[b.from]), cmp.Compare(p.Places[a.to], p.Places[b.to]))
+		})
 		before := lack
 		for _, e := range errands {
 			if p.marking[e.from] > 0 {
