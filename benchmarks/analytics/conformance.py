@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-import pm4py
-from pm4py.objects.log.obj import Event, EventLog, Trace
+import pm4py  # type: ignore[import-untyped]
+from pm4py.objects.log.obj import Event, EventLog, Trace  # type: ignore[import-untyped]
+from pm4py.objects.petri_net.obj import Marking, PetriNet  # type: ignore[import-untyped]
 
 Traces = list[list[str]]
 Tokens = tuple[int, ...]
@@ -20,14 +21,16 @@ Tokens = tuple[int, ...]
 LOOKAHEAD = "get_visible_transitions_eventually_enabled_by_marking"
 
 
-def event_log(traces: Traces) -> Any:
+def event_log(traces: Traces) -> EventLog:
     return EventLog([Trace([Event({"concept:name": name}) for name in trace]) for trace in traces])
 
 
-def load(path: str) -> Any:
+def load(path: str) -> tuple[PetriNet, Marking, Marking]:
     if path.endswith(".ptml"):
-        return pm4py.convert_to_petri_net(pm4py.read_ptml(path))
-    return pm4py.read_pnml(path, auto_guess_final_marking=True)
+        net, initial, final = pm4py.convert_to_petri_net(pm4py.read_ptml(path))
+    else:
+        net, initial, final = pm4py.read_pnml(path, auto_guess_final_marking=True)
+    return net, initial, final
 
 
 def mine(traces: Traces, folder: str) -> dict[str, str]:
@@ -45,8 +48,8 @@ def mine(traces: Traces, folder: str) -> dict[str, str]:
     return files
 
 
-def precision_by(method: str) -> Any:
-    return pm4py.precision_alignments if method == "alignments" else pm4py.precision_token_based_replay
+def precision_by(method: str, log: EventLog, model: tuple[PetriNet, Marking, Marking]) -> float:
+    return float((pm4py.precision_alignments if method == "alignments" else pm4py.precision_token_based_replay)(log, *model))
 
 
 def score(traces: Traces, path: str, method: str) -> dict[str, Any]:
@@ -54,7 +57,7 @@ def score(traces: Traces, path: str, method: str) -> dict[str, Any]:
     fitness_by = pm4py.fitness_alignments if method == "alignments" else pm4py.fitness_token_based_replay
     began = time.process_time()
     try:
-        fitness, precision = fitness_by(log, *model), precision_by(method)(log, *model)
+        fitness, precision = fitness_by(log, *model), precision_by(method, log, model)
     except Exception as refusal:  # it raises nothing more specific
         if "easy sound" not in str(refusal):
             raise
@@ -75,18 +78,17 @@ def score_all(jobs: list[tuple[Traces, str, str]]) -> list[dict[str, Any]]:
 class Exhaustive:
     """Plays a net by trying every silent transition in every order. It shares nothing with Weir's searches."""
 
-    def __init__(self, net: Any) -> None:
+    def __init__(self, net: PetriNet) -> None:
         self.places = list(net.places)
         at = {place: i for i, place in enumerate(self.places)}
         self.transitions = [
-            (t, [(at[a.source], a.weight) for a in t.in_arcs], [(at[a.target], a.weight) for a in t.out_arcs])
-            for t in net.transitions
+            (t, [(at[a.source], a.weight) for a in t.in_arcs], [(at[a.target], a.weight) for a in t.out_arcs]) for t in net.transitions
         ]
         self.steps = functools.cache(self.find_steps)
         self.enabled = functools.cache(self.find_enabled)
         self.after = functools.cache(self.find_after)
 
-    def tokens(self, marking: Any) -> Tokens:
+    def tokens(self, marking: Marking) -> Tokens:
         return tuple(marking[place] for place in self.places)
 
     def find_steps(self, tokens: Tokens) -> list[tuple[Any, Tokens]]:
@@ -116,7 +118,7 @@ class Exhaustive:
     def find_after(self, start: frozenset[Tokens], name: str) -> frozenset[Tokens]:
         return frozenset(after for m in self.silently(start) for t, after in self.steps(m) if t.label == name)
 
-    def accepts(self, trace: list[str], initial: Any, final: Any) -> bool:
+    def accepts(self, trace: list[str], initial: Marking, final: Marking) -> bool:
         reached = functools.reduce(self.after, trace, frozenset([self.tokens(initial)]))
         return self.tokens(final) in self.silently(reached)
 
@@ -130,12 +132,12 @@ def audit(traces: Traces, path: str, method: str) -> dict[str, Any]:
         replays = pm4py.conformance_diagnostics_token_based_replay(log, net, initial, final)
         unfit = [trace for trace, replay in zip(traces, replays, strict=True) if not replay["trace_is_fit"]]
         wronged = sum(player.accepts(trace, initial, final) for trace in unfit)
-    precision_by(method)(event_log(traces[:1]), net, initial, final)  # which imports the modules to patch
+    precision_by(method, event_log(traces[:1]), (net, initial, final))  # which imports the modules to patch
     with contextlib.ExitStack() as patches:
         for name, module in list(sys.modules.items()):
             if name.startswith("pm4py.") and LOOKAHEAD in vars(module):
                 patches.enter_context(mock.patch.object(module, LOOKAHEAD, lambda _, marking: player.enabled(player.tokens(marking))))
-        return {"wronged": wronged, "precision": precision_by(method)(log, net, initial, final)}
+        return {"wronged": wronged, "precision": precision_by(method, log, (net, initial, final))}
 
 
 def audit_all(jobs: list[tuple[Traces, str, str]]) -> list[dict[str, Any]]:
