@@ -52,7 +52,7 @@ func (c *clock) usual(text []byte) (micros int64, ok bool) {
 	}
 	if rest[0] == '.' {
 		rest = rest[1:]
-		for scale := int64(batch.Second / 10); len(rest) > 0 && rest[0]-'0' <= 9; scale /= 10 {
+		for scale := batch.Second / 10; len(rest) > 0 && rest[0]-'0' <= 9; scale /= 10 {
 			micros, rest = micros+scale*int64(rest[0]-'0'), rest[1:]
 		}
 	}
