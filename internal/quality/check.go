@@ -137,10 +137,11 @@ func (f finding) checkType() {
 	}
 	f.faultValues(misfit, code, short, "not "+f.rule.holds())
 
-	// Any number is text too, so a column of them is at fault only if its domain has none of them.
+	// Any number is text too, so a column of them is at fault only if its domain has none of them. Optional text with no domain
+	// is what a column with no values is inferred as, and may turn out to be anything.
 	if got = f.own().Type; f.rule.spelled() && (got == Int || got == Float) && f.values > 0 {
 		reason := Reason{code, fmt.Sprintf("Expected data of type: %s but got %s", want, got), "The column holds numbers, where the schema has text."}
-		if f.rule.StringDomain == nil {
+		if f.rule.StringDomain == nil && f.rule.Expected() {
 			f.report.Add(f.name, Warning, reason)
 		} else if f.tallies[unexpected].count == f.values {
 			f.report.Add(f.name, Error, reason)

@@ -53,15 +53,22 @@ func TestEachFaultHasItsCode(t *testing.T) {
 	}
 }
 
+func TestNumbersForTextAreOnlyAWarning(t *testing.T) {
+	r := must(Check(t.Context(), piped(t, "zip\n12345\n"), must(parseSchema("feature: {name: zip, type: bytes, presence: {minCount: 1}}")), ""))
+	if codes(r) != "zip:UNEXPECTED_DATA_TYPE" || r.Errors != 0 {
+		t.Error(codes(r), r.Errors)
+	}
+}
+
 func TestColumnsAndRows(t *testing.T) {
 	s := must(parseSchema(`{datasetConstraints: {maxExamplesCount: 2}, feature: [{name: speed, type: INT, presence: {minCount: 1}},
-		{name: zip, type: BYTES}, {name: label, presence: {minFraction: 1}, notInEnvironment: [SERVING]}]}`))
+		{name: spare, type: BYTES}, {name: label, presence: {minFraction: 1}, notInEnvironment: [SERVING]}]}`))
 	for _, c := range []struct {
 		data, environment, want string
 		errors                  int
 	}{
 		{"label,speed\nx,1\n", "", "", 0},
-		{"label,speed,zip\nx,1,12345\n", "", "zip:UNEXPECTED_DATA_TYPE", 0},
+		{"label,speed,spare\nx,1,12345\n", "", "", 0},
 		{"label,sped\nx,1\n", "", "sped:SCHEMA_NEW_COLUMN speed:SCHEMA_MISSING_COLUMN", 2},
 		{"speed\n1\n", "", "label:SCHEMA_MISSING_COLUMN", 1},
 		{"speed\n1\n", "SERVING", "", 0},

@@ -227,7 +227,7 @@ func (d *decoder) choice(names []string, set func(name string)) func(*document.N
 	return d.scalar("one of "+strings.Join(strings.Fields(strings.Join(names[1:], " ")), ", "), func(text string) bool {
 		i, err := strconv.Atoi(text)
 		if err != nil {
-			i = slices.Index(names, text)
+			i = slices.Index(names, strings.ToUpper(text))
 		}
 		if i < 0 || i >= len(names) || names[i] == "" {
 			return false

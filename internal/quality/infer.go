@@ -95,6 +95,7 @@ func (c *column) strays(f *Feature) (all tally) {
 func (c *column) infer(rows int64) Feature {
 	f := c.own()
 	if c.present() == 0 {
+		f.Type = cmp.Or(f.Type, Bytes) // TFDV wants every feature to have one
 		return f
 	}
 	f.Presence = &Presence{MinCount: 1, MinFraction: leastPresence(c.present(), rows)}
