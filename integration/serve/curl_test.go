@@ -162,6 +162,8 @@ func TestCurlAloneDrivesEveryRoute(t *testing.T) {
 	d.do("GET /network/mine", 200, "0.01")
 	d.do("GET /dictionary/mine", 200, "0.25")
 	d.do("GET /optcfg/mine", 200, "astar")
+	d.do("GET /dataschema/mine", 200, "0.5")
+	d.do("GET /quality/reports/2", 200, "driftSkewInfo")
 	d.do("GET /plan?id="+done, 200, `"pareto"`)
 	d.do("GET /progress?id="+killed, 200, "killed")
 	d.do("POST /start?id="+held, 200, held)

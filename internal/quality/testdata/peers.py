@@ -9,8 +9,8 @@ from typing import Any
 
 def protos(question: dict[str, Any]) -> dict[str, Any]:
     """Parses strictly, and writes each schema back in both spellings."""
-    from google.protobuf import json_format
-    from tensorflow_metadata.proto.v0 import anomalies_pb2, schema_pb2
+    from google.protobuf import json_format  # type: ignore[import-untyped]
+    from tensorflow_metadata.proto.v0 import anomalies_pb2, schema_pb2  # type: ignore[import-untyped]
 
     for anomalies in question["Anomalies"]:
         json_format.ParseDict(anomalies, anomalies_pb2.Anomalies())
@@ -26,7 +26,7 @@ def protos(question: dict[str, Any]) -> dict[str, Any]:
 def distances(question: dict[str, Any]) -> dict[str, Any]:
     """Compares each column of two files: by value, or between the edges that it is given."""
     import numpy as np
-    from scipy.spatial import distance
+    from scipy.spatial import distance  # type: ignore[import-untyped]
 
     files = []
     for path in question["Paths"]:
