@@ -250,7 +250,8 @@ func conformanceFigure(all []*pairing, apart int) rig.Figure {
 		agreement, len(all)-refused-apart, len(all)-refused, refused)
 	for _, method := range []conform.Method{conform.Alignments, conform.Replay} {
 		t := by[method]
-		text += fmt.Sprintf(" By %s the largest differences are %.4f and %.4f, and Weir is %.0f times as fast on one core.", method, t.fitness, t.precision, t.theirs/t.ours)
+		text += fmt.Sprintf(" By %s the largest differences are %.4f in fitness and %.4f in precision, and Weir is %.0f times as fast on one core.",
+			method, t.fitness, t.precision, t.theirs/t.ours)
 	}
 	return rig.Figure{Text: text, Met: apart == 0}
 }
