@@ -43,7 +43,7 @@ func TestBothSpellingsReadAlike(t *testing.T) {
 
 func TestMistakesHavePlaces(t *testing.T) {
 	for text, want := range map[string]string{
-		"feature:\n- {name: a, presense: {}}":                                 `s.yaml:2:13: a feature has no key "presense"; did you mean "presence"?`,
+		"feature:\n- {name: a, presenze: {}}":                                 `s.yaml:2:13: a feature has no key "presenze"; did you mean "presence"?`,
 		"feature:\n- {name: a, type: STRING}":                                 `s.yaml:2:19: type must be one of BYTES, INT, FLOAT, STRUCT, not "STRING"`,
 		"feature:\n- {name: a}\n- {name: a}":                                  `s.yaml:3:3: feature "a" is already on line 2`,
 		"feature: [{type: INT}]":                                              "needs a name",
