@@ -16,7 +16,7 @@ Detector = Callable[[Array, Array], list[Array]]
 
 # These are Weir's, so that the baselines are smoothed and thresholded as it is.
 FALSE_ALARMS, FOLDS = 0.001, 4
-SPAN, LEVEL_SPAN, WIDENING_SPAN, WANDERING, LEAST_SCALE, LEAST_THRESHOLD, USUAL_SIZE = 12, 64, 400, 0.4, 0.6, 3.0, 0.8
+SPAN, LEVEL_SPAN, WIDENING_SPAN, WANDERING, LEAST_SCALE, LEAST_THRESHOLD, USUAL_SIZE = 12, 256, 400, 0.4, 0.4, 3.0, 0.8
 
 
 def threshold(scores: Array) -> float:

@@ -95,36 +95,37 @@ func (m *Model) tooFewColumns() error {
 }
 
 // fit trains the network, and sets its thresholds from what it makes of rows that it has not seen.
-func (m *Model) fit(ctx context.Context, rows [][]float64, o Options) (err error) {
-	seed := uint64(o.Seed)
+func (m *Model) fit(ctx context.Context, rows [][]float64, o Options) error {
+	seed, piece := uint64(o.Seed), seriesPiece
 	if !o.Series { // a series is held out in stretches, since a row's neighbours would give it away
+		piece = 1
 		rand.New(rand.NewPCG(seed, 3)).Shuffle(len(rows), func(a, b int) { rows[a], rows[b] = rows[b], rows[a] })
 	}
 	s := newShape(m.Columns, m.Units)
-	var weights []float64
-	var heldOut [][]guess
-	steps := 0
-	for fold := folds - 1; fold >= 0 && len(heldOut) < enoughHeldOut; fold-- {
-		from, to := fold*len(rows)/folds, (fold+1)*len(rows)/folds
-		if t, rest := newTrainer(s, seed), slices.Concat(rows[:from], rows[to:]); steps == 0 {
-			weights, steps, err = t.trainUntilBest(ctx, rest, rows[from:to])
-		} else {
-			weights, err = t.train(ctx, rest, steps)
-		}
-		if err != nil {
-			return err
-		}
-		p, guesses := newPass(s, weights), make([][]guess, to-from)
-		for i := range guesses {
-			guesses[i] = make([]guess, len(m.Columns))
-			p.guess(guesses[i], rows[from+i])
-		}
-		heldOut = append(guesses, heldOut...)
+	var held []*fold
+	for i := max(0, folds-1-(folds*enoughHeldOut-1)/len(rows)); i < folds; i++ {
+		from, to := i*len(rows)/folds, (i+1)*len(rows)/folds
+		held = append(held, &fold{heldOut: rows[from:to], trainer: newTrainer(s, slices.Concat(rows[:from], rows[to:]), piece, seed)})
 	}
-	if len(rows) < folds*enoughHeldOut { // too few to do without any
-		if weights, err = newTrainer(s, seed).train(ctx, rows, steps); err != nil {
+	steps, err := trainFolds(ctx, held)
+	if err != nil {
+		return err
+	}
+	var heldOut [][]guess
+	for _, f := range held {
+		p := newPass(s, f.best)
+		for _, row := range f.heldOut {
+			heldOut = append(heldOut, make([]guess, len(row)))
+			p.guess(heldOut[len(heldOut)-1], row)
+		}
+	}
+	weights := held[0].best
+	if len(held) > 1 { // the rows are too few to do without any
+		whole := newTrainer(s, rows, piece, seed)
+		if err := whole.train(ctx, steps); err != nil {
 			return err
 		}
+		weights = whole.average
 	}
 	for _, w := range weights {
 		m.Weights = append(m.Weights, float32(w))

@@ -52,10 +52,12 @@ type pass struct {
 	weights      []float64
 	sums, active []float64
 	outputs      []float64
+	// offsets is nil but for the losses of a series. See [pass.take].
+	offsets []float64
 }
 
 func newPass(s *shape, weights []float64) *pass {
-	return &pass{s, weights, make([]float64, s.units), make([]float64, s.units), make([]float64, mostCategories+1)}
+	return &pass{s, weights, make([]float64, s.units), make([]float64, s.units), make([]float64, mostCategories+1), nil}
 }
 
 // show sums a row's vectors.
@@ -93,8 +95,8 @@ type guess struct {
 	// expected is the likeliest value. surprise is how many deviations the real one is above it. For a category, that
 	// is the distance at which a normal density falls by as much as the probability does. It is NaN for a NULL.
 	expected, surprise float64
-	// deviation is a number's, in scaled units.
-	deviation float64
+	// miss is the surprise of a category, and how far a number is above the expected one.
+	miss float64
 }
 
 // guess fills in a guess for each value of a row.
@@ -102,16 +104,16 @@ func (p *pass) guess(guesses []guess, row []float64) {
 	p.show(row)
 	for j, x := range row {
 		if math.IsNaN(x) {
-			guesses[j] = guess{x, x, 0}
+			guesses[j] = guess{x, x, x}
 			continue
 		}
 		outputs := p.predict(j, x)
 		if c := &p.columns[j]; c.numeric() {
-			sd := deviation(outputs[1]) * c.Spread
-			guesses[j] = guess{outputs[0], (x - outputs[0]) / sd, sd}
+			guesses[j] = guess{outputs[0], (x - outputs[0]) / deviation(outputs[1]) / c.Spread, x - outputs[0]}
 		} else {
 			best := slices.Max(outputs)
-			guesses[j] = guess{float64(slices.Index(outputs, best)), math.Sqrt(2*(best-outputs[int(x)])) / c.Spread, 0}
+			miss := math.Sqrt(2 * (best - outputs[int(x)]))
+			guesses[j] = guess{float64(slices.Index(outputs, best)), miss / c.Spread, miss}
 		}
 	}
 }
@@ -123,6 +125,11 @@ const freedom = 6
 func (p *pass) loss(j int, x float64, outputs []float64) float64 {
 	if p.columns[j].numeric() {
 		sd := deviation(outputs[1])
+		if p.offsets != nil { // by least squares, which alone agree with offsets that are means
+			z := (x - outputs[0] - p.offsets[j]) / sd
+			outputs[0], outputs[1] = -z/sd, (1-z*z)*(sd-leastDeviation)/sd
+			return math.Log(sd) + z*z/2
+		}
 		z := (x - outputs[0]) / sd
 		pull := (freedom + 1) * z / (freedom + z*z)
 		outputs[0], outputs[1] = -pull/sd, (1-pull*z)*(sd-leastDeviation)/sd
@@ -151,4 +158,26 @@ func (p *pass) rowLoss(row []float64) (sum float64) {
 		}
 	}
 	return sum
+}
+
+// take readies the pass for the losses of some rows, and returns them. Several are a stretch of a series, and the
+// offsets become most of each number's mean error in it. Any two columns that happen
+// to trend seem related. With the offsets, the network learns mainly from how they move within stretches.
+func (p *pass) take(stretch [][]float64) [][]float64 {
+	const excused = 0.9
+	if len(stretch) == 1 {
+		return stretch
+	}
+	counts := make([]float64, len(p.columns))
+	p.offsets = make([]float64, len(p.columns))
+	for _, row := range stretch {
+		p.show(row)
+		for j, x := range row {
+			if !math.IsNaN(x) && p.columns[j].numeric() {
+				counts[j]++
+				p.offsets[j] += (excused*(x-p.predict(j, x)[0]) - p.offsets[j]) / counts[j]
+			}
+		}
+	}
+	return stretch
 }

@@ -138,7 +138,7 @@ func TestSwappedValuesAreFoundAndNamed(t *testing.T) {
 
 func TestGradientMatchesDifferences(t *testing.T) {
 	s := newShape([]Column{{Low: -9, High: 9}, {Categories: []string{"a", "b"}}, {Low: -9, High: 9}, {Low: -9, High: 9}}, 5)
-	tr, row := newTrainer(s, 1), []float64{0.7, 1, math.NaN(), -1.2}
+	tr, row := newTrainer(s, nil, 1, 1), []float64{0.7, 1, math.NaN(), -1.2}
 	for i := range tr.weights {
 		tr.weights[i] = tr.random.NormFloat64() / 2
 	}
@@ -243,7 +243,7 @@ func TestMistakes(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, _, err := newTrainer(newShape(shipModel(t).Columns, 4), 0).trainUntilBest(ctx, nil, nil); !errors.Is(err, context.Canceled) {
+	if err := newTrainer(newShape(shipModel(t).Columns, 4), nil, 1, 0).train(ctx, 1); !errors.Is(err, context.Canceled) {
 		t.Errorf("training went on after its context ended: %v", err)
 	}
 }

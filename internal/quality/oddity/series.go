@@ -9,18 +9,20 @@ import (
 )
 
 // In a series, a small surprise that lasts says more than a large one that passes, so each column's surprises are
-// averaged. And some columns wander in health, as a machine warms. Such a column's level is followed slowly, and only
+// averaged. They are measured by one deviation for each column, since the network's own would grow with the very fault.
+// And some columns wander in health, as a machine warms. Such a column's level is followed slowly, and only
 // a departure from that level counts. While the column is odd its level stands still, and the tolerance widens
 // as a random walk would, so that a false alarm does not last for ever.
 const (
-	seriesRun = 1024 // the consecutive rows that are sampled together
+	// So many consecutive rows are sampled together, and learned from together.
+	seriesRun, seriesPiece = 1024, 16
 
 	// These are in rows: what the averages span, what a level spans, and what doubles the tolerance's square.
-	span, levelSpan, wideningSpan = 12, 64, 400
+	span, levelSpan, wideningSpan = 12, 256, 400
 	// A column wanders if averaging leaves more than this share of its surprises. Of white noise it leaves 0.21.
 	wandering = 0.4
-	// With these, a lasting surprise has to be about two deviations, however steady the examples were.
-	leastScale, leastSeriesThreshold = 0.6, 3
+	// With these, a lasting surprise has to be more than a deviation, however steady the examples were.
+	leastScale, leastSeriesThreshold = 0.4, 3
 	// usualSize is the mean size of a standard normal value.
 	usualSize = 0.8
 )
@@ -28,13 +30,15 @@ const (
 // Series is the part of a model that judges rows in order.
 type Series struct {
 	Threshold float64 `json:"threshold"`
-	// Scales has the usual size of each column's averaged surprise.
-	Scales  []float64 `json:"scales"`
-	Wanders []bool    `json:"wanders"`
+	// Deviations has the usual size of each column's miss, which is the unit of its surprises, and Scales that of their average.
+	Deviations []float64 `json:"deviations"`
+	Scales     []float64 `json:"scales"`
+	Wanders    []bool    `json:"wanders"`
 }
 
 func (s *Series) sound(columns int) bool {
-	return len(s.Scales) == columns && len(s.Wanders) == columns && positive(s.Threshold) && positive(s.Scales...)
+	return len(s.Deviations) == columns && len(s.Scales) == columns && len(s.Wanders) == columns &&
+		positive(s.Threshold) && positive(s.Deviations...) && positive(s.Scales...)
 }
 
 // A Trail is what is remembered of a series' earlier rows. Nil is that of no rows. Its JSON saves it.
@@ -50,8 +54,9 @@ type Track struct {
 	Held float64 `json:"held"`
 }
 
-// follow takes in column j's next surprise, and returns its score. A lone surprise is odd from spike on.
-func (s *Series) follow(t *Track, j int, surprise, spike float64) (score float64) {
+// follow takes in column j's next guess, and returns its score. A lone surprise is odd from spike on.
+func (s *Series) follow(t *Track, j int, g guess, spike float64) (score float64) {
+	surprise := g.miss / s.Deviations[j]
 	if math.IsNaN(surprise) {
 		return 0
 	}
@@ -61,7 +66,7 @@ func (s *Series) follow(t *Track, j int, surprise, spike float64) (score float64
 	t.Shift += (bounded - t.Shift) / span
 	t.Scatter += (math.Abs(bounded) - usualSize - t.Scatter) / span
 	score = max(math.Abs(t.Shift), 1.3*(t.Scatter+usualSize/2)) / s.Scales[j]
-	if size := math.Abs(off); size > spike {
+	if size := min(math.Abs(off), math.Abs(g.surprise)); size > spike {
 		score = max(score, s.Threshold*size/spike)
 	}
 	switch {
@@ -81,18 +86,22 @@ func (m *Model) calibrateSeries(heldOut [][]guess) {
 	for j, c := range m.Columns {
 		var average, averaged, plain, n float64
 		for _, row := range heldOut {
-			if z := row[j].surprise; !math.IsNaN(z) {
+			if z := row[j].miss; !math.IsNaN(z) {
 				average += (z - average) / span
 				averaged, plain, n = averaged+average*average, plain+z*z, n+1
 			}
 		}
-		s.Scales = append(s.Scales, max(math.Sqrt(averaged/max(n, 1)), leastScale))
+		deviation := max(math.Sqrt(plain/max(n, 1)), leastDeviation)
+		if !c.numeric() {
+			deviation = max(deviation, 1)
+		}
+		s.Deviations, s.Scales = append(s.Deviations, deviation), append(s.Scales, max(math.Sqrt(averaged/max(n, 1))/deviation, leastScale))
 		s.Wanders = append(s.Wanders, c.numeric() && averaged > wandering*wandering*plain)
 	}
 	trail, scores := make(Trail, len(m.Columns)), make([]float64, len(heldOut))
 	for i, row := range heldOut {
 		for j, g := range row {
-			scores[i] = max(scores[i], s.follow(&trail[j], j, g.surprise, math.Inf(1)))
+			scores[i] = max(scores[i], s.follow(&trail[j], j, g, math.Inf(1)))
 		}
 	}
 	s.Threshold, m.Series = max(threshold(scores, m.FalseAlarms), leastSeriesThreshold), s
@@ -113,12 +122,12 @@ func (s *Scorer) Follow(b *batch.Batch, trail *Trail) []Verdict {
 	for i := range s.verdicts {
 		s.guess(i)
 		for j, g := range s.guesses {
-			scores[j] = series.follow(&tracks[j], j, g.surprise, gross*s.model.Threshold)
+			scores[j] = series.follow(&tracks[j], j, g, gross*s.model.Threshold)
 		}
 		score := slices.Max(scores)
 		if s.verdicts[i] = (Verdict{Score: score, Column: -1}); score > series.Threshold {
 			j := s.suspect(slices.Index(scores, score), func(j int) bool { return scores[j] > series.Threshold })
-			s.verdicts[i] = s.blame(score, j, s.guesses[j].expected+tracks[j].Level*s.guesses[j].deviation)
+			s.verdicts[i] = s.blame(score, j, s.guesses[j].expected+tracks[j].Level*series.Deviations[j])
 		}
 	}
 	return s.verdicts

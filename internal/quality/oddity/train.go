@@ -17,8 +17,9 @@ const (
 	mostRounds, patience            = 60, 8
 	// mostWork bounds the weights that training visits, row by row, and so its time.
 	mostWork = 1.5e9
-	rate     = 0.01
-	decay    = 0.01
+	// The rate is reached after the steps of warming, so that a few rows are not overshot at once.
+	rate, warming = 0.01, 200
+	decay         = 0.01
 )
 
 // A trainer fits a network by Adam with weight decay. Its result is a running average of the weights, which is steadier than they are.
@@ -29,12 +30,16 @@ type trainer struct {
 	average                     []float64
 	toActive, toSums, shownPart []float64
 	steps                       int
+	// rows are what it learns from, in pieces of so many consecutive ones. order has the pieces that this pass over them has yet to take.
+	rows  [][]float64
+	piece int
+	order []int
 }
 
-func newTrainer(s *shape, seed uint64) *trainer {
+func newTrainer(s *shape, rows [][]float64, piece int, seed uint64) *trainer {
 	zeros := func() []float64 { return make([]float64, s.size) }
 	t := &trainer{
-		pass: newPass(s, zeros()), random: rand.New(rand.NewPCG(seed, 2)), gradient: zeros(), first: zeros(), second: zeros(), average: zeros(),
+		pass: newPass(s, zeros()), rows: rows, piece: piece, random: rand.New(rand.NewPCG(seed, 2)), gradient: zeros(), first: zeros(), second: zeros(), average: zeros(),
 		toActive: make([]float64, s.units), toSums: make([]float64, s.units), shownPart: make([]float64, len(s.columns)),
 	}
 	for j := range s.columns { // the heads start at zero, and so at ignoring the other columns
@@ -58,9 +63,11 @@ func (t *trainer) learn(row []float64) {
 		clear(t.toActive)
 		for k, slope := range outputs {
 			at := t.out[j] + k*(t.units+1)
+			if t.gradient[at+t.units] += slope; k == 1 && t.offsets != nil && t.columns[j].numeric() {
+				break // in a series, a column's deviation is the same in every row
+			}
 			matrix.AddScaled(t.toActive, slope, t.weights[at:])
 			matrix.AddScaled(t.gradient[at:at+t.units], slope, t.active)
-			t.gradient[at+t.units] += slope
 		}
 		for i, a := range t.active {
 			on := float64((math.Float64bits(a) + 1<<63 - 1) >> 63) // 1 above zero, without a branch that cannot be predicted
@@ -92,17 +99,23 @@ func (t *trainer) credit(j int, x, times float64, slopes []float64) {
 }
 
 // step learns from a few rows. Some lose a value first, so that the network can do without any one column.
-func (t *trainer) step(rows [][]float64) {
-	for range stepRows {
-		copy(t.shownPart, rows[t.random.IntN(len(rows))])
-		if hidden := t.random.IntN(4 * len(t.columns)); hidden < len(t.columns) {
-			t.shownPart[hidden] = math.NaN()
+func (t *trainer) step() {
+	for range stepRows / t.piece {
+		if len(t.order) == 0 {
+			t.order = t.random.Perm(len(t.rows) / t.piece)
 		}
-		t.learn(t.shownPart)
+		for _, row := range t.take(t.rows[t.order[0]*t.piece:][:t.piece]) {
+			copy(t.shownPart, row)
+			if hidden := t.random.IntN(4 * len(t.columns)); hidden < len(t.columns) {
+				t.shownPart[hidden] = math.NaN()
+			}
+			t.learn(t.shownPart)
+		}
+		t.order = t.order[1:]
 	}
 	t.steps++
 	n := float64(t.steps)
-	slowed := rate / math.Sqrt(1+n/300)
+	slowed := rate * min(n/warming, 1) / math.Sqrt(1+n/300)
 	size, share := slowed*math.Sqrt(1-math.Pow(0.99, n))/(1-math.Pow(0.9, n)), max(8/(n+7), 0.005)
 	for i, g := range t.gradient {
 		t.first[i] += 0.1 * (g - t.first[i] + 1e-30) // the small terms keep an idle weight's moments from becoming denormal, and slow
@@ -113,32 +126,54 @@ func (t *trainer) step(rows [][]float64) {
 	clear(t.gradient)
 }
 
-// train takes so many steps, and returns the network.
-func (t *trainer) train(ctx context.Context, rows [][]float64, steps int) ([]float64, error) {
+// train takes so many steps.
+func (t *trainer) train(ctx context.Context, steps int) error {
 	for range steps {
 		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
+			return context.Cause(ctx)
 		}
-		t.step(rows)
+		t.step()
 	}
-	return t.average, nil
+	return nil
 }
 
-// trainUntilBest stops once the loss on other rows no longer falls. It returns the best network, and the steps that led to it.
-func (t *trainer) trainUntilBest(ctx context.Context, rows, others [][]float64) (best []float64, steps int, err error) {
-	roundSteps := min(max(len(rows)/stepRows, leastRoundSteps), mostRoundSteps, max(mostWork/(mostRounds*stepRows)/t.size, leastRoundSteps))
-	judge, least, stride := newPass(t.shape, t.average), math.Inf(1), 1+len(others)/1024
-	for t.steps < mostRounds*roundSteps && t.steps < steps+patience*roundSteps {
-		if _, err := t.train(ctx, rows, roundSteps); err != nil {
-			return nil, 0, err
-		}
-		loss := 0.0
-		for i := 0; i < len(others); i += stride {
-			loss += judge.rowLoss(others[i])
-		}
-		if loss < least {
-			best, steps, least = slices.Clone(t.average), t.steps, loss
+// A fold is some rows, and a network that learns from all the others.
+type fold struct {
+	heldOut [][]float64
+	trainer *trainer
+	best    []float64
+}
+
+// loss is that of the held-out rows, or of an even share of them.
+func (f *fold) loss() (sum float64) {
+	judge := newPass(f.trainer.shape, f.trainer.average)
+	for i, piece := 0, f.trainer.piece; i+piece <= len(f.heldOut); i += piece * (1 + len(f.heldOut)/1024) {
+		for _, row := range judge.take(f.heldOut[i : i+piece]) {
+			sum += judge.rowLoss(row)
 		}
 	}
-	return best, steps, nil
+	return sum
+}
+
+// trainFolds trains the folds in step until their loss no longer falls. It returns the steps that led to their best networks.
+func trainFolds(ctx context.Context, folds []*fold) (steps int, _ error) {
+	first, least := folds[0].trainer, math.Inf(1)
+	affordable := mostWork / (mostRounds * stepRows) / first.size / len(folds)
+	roundSteps := max(min(len(first.rows)/stepRows, mostRoundSteps, affordable), leastRoundSteps)
+	for first.steps < mostRounds*roundSteps && first.steps < steps+patience*roundSteps {
+		loss := 0.0
+		for _, f := range folds {
+			if err := f.trainer.train(ctx, roundSteps); err != nil {
+				return 0, err
+			}
+			loss += f.loss()
+		}
+		if loss < least {
+			steps, least = first.steps, loss
+			for _, f := range folds {
+				f.best = slices.Clone(f.trainer.average)
+			}
+		}
+	}
+	return steps, nil
 }
