@@ -98,7 +98,8 @@ def baselines(train_path: str, test_path: str) -> dict[str, dict[str, list[bool]
     train, test = (np.loadtxt(path, delimiter=";", skiprows=1, usecols=range(1, 9)) for path in (train_path, test_path))
     smooth = averaged(np.vstack([train, test]), train[0])
     ranges = {"least to greatest, row by row": outside(train, test), "least to greatest, smoothed": outside(*np.split(smooth, [len(train)]))}
-    ranges |= {f"deviations, {name}": flags for name, flags in judge_groups(deviations, train, test, np.inf)[0].items()}
+    for measure, order in {"largest deviation": np.inf, "norm of deviations": 2}.items():
+        ranges |= {f"{measure}, {name}": flags for name, flags in judge_groups(deviations, train, test, order)[0].items()}
     pcas = {}
     for kept in (0.7, 0.85):  # more would keep every column of some runs, and leave Q nothing
         t2, q = judge_groups(principal(kept), train, test, 2)

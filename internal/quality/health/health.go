@@ -232,7 +232,7 @@ func (m *Monitor) Moment(at int64) string {
 func (m *Monitor) Evidence(f Fault) string {
 	switch {
 	case f.Kind == Stuck:
-		return fmt.Sprintf("it read %v for %s in a row, and before that no value more than %s",
+		return fmt.Sprintf("it read %v, %s in a row, and before that no value more than %s",
 			f.Value, unit.Plural(int64(f.Seen), "time"), unit.Plural(int64(f.Usual), "time"))
 	case f.Kind == Drifting:
 		return fmt.Sprintf("its level reached %.6g, and had not been beyond %.6g", f.Seen, f.Usual)

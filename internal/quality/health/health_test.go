@@ -1,11 +1,14 @@
 package health
 
 import (
+	"context"
 	"encoding/json"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -234,5 +237,29 @@ func TestRealPump(t *testing.T) {
 	}
 	if t.Log(alarms, hits); alarms > 4 || hits[Stuck] < 64 || hits[Silent] < 64 || hits[Noisy] < 56 || hits[Drifting] < 48 {
 		t.Errorf("the untouched run gave %d alarms, and of 64 faults of each kind it found %v", alarms, hits)
+	}
+}
+
+// live is an input that has no known end.
+type live struct{ connector.Source }
+
+func (live) Endless() bool { return true }
+
+func TestLiveInputAlertsAndReportsWhenStopped(t *testing.T) {
+	text := "level\n"
+	for _, r := range inject(Stuck, healthySensors()["white"].readings(1100, 1), 500) {
+		text += fmt.Sprintln(r.Value)
+	}
+	source := must(file.OpenSource(t.Context(), file.Input{Path: "-", Stdin: strings.NewReader(text)}))
+	defer source.Close()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var alerts []string
+	r := must(must(Watch(source.Schema(), Options{})).Check(ctx, "-", live{source}, nil, func(news ...string) {
+		alerts = append(alerts, news...)
+		stop()
+	}))
+	if len(alerts) != 1 || !strings.HasPrefix(alerts[0], "level has been stuck since row 501") || r.Errors != 1 {
+		t.Errorf("it told %q, and reported %d errors", alerts, r.Errors)
 	}
 }

@@ -139,16 +139,17 @@ func (m *Model) fit(ctx context.Context, rows [][]float64, o Options) error {
 
 // calibrate sets each column's spread and then the threshold. It divides the surprises by the spreads.
 func (m *Model) calibrate(heldOut [][]guess) {
-	const share, normal = 0.99, 2.576 // that share of a normal distribution is within so many deviations
+	const share, normal = 0.001, 3.3 // that share of a normal distribution is beyond so many deviations
 	for j := range m.Columns {
-		sizes := []float64{0}
+		var sizes []float64
 		for _, row := range heldOut {
 			if z := row[j].surprise; !math.IsNaN(z) {
 				sizes = append(sizes, math.Abs(z))
 			}
 		}
-		slices.Sort(sizes)
-		m.Columns[j].Spread = max(quantile(sizes, share)/normal, 1)
+		if len(sizes) > leastTail {
+			m.Columns[j].Spread = max(threshold(sizes, share)/normal, 1)
+		}
 		for _, row := range heldOut {
 			row[j].surprise /= m.Columns[j].Spread
 		}
@@ -160,12 +161,14 @@ func (m *Model) calibrate(heldOut [][]guess) {
 	m.HeldOut, m.Threshold = len(scores), max(threshold(scores, m.FalseAlarms), 1)
 }
 
+const leastTail = 10
+
 // threshold returns the score that a share of rows like these exceed. The few highest say
 // little, so beyond the top 2%, or the top ten, it follows an exponential tail.
 func threshold(scores []float64, share float64) float64 {
 	slices.Sort(scores)
 	n := len(scores)
-	tail, above := max(10, n/50), share*float64(n)
+	tail, above := max(leastTail, n/50), share*float64(n)
 	if above >= float64(tail) {
 		return quantile(scores, 1-share)
 	}

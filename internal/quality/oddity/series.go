@@ -29,7 +29,9 @@ const (
 
 // Series is the part of a model that judges rows in order.
 type Series struct {
+	// Threshold is for a row's score, which is the norm of its columns'. Gate is for one column's, and stops its level.
 	Threshold float64 `json:"threshold"`
+	Gate      float64 `json:"gate"`
 	// Deviations has the usual size of each column's miss, which is the unit of its surprises, and Scales that of their average.
 	Deviations []float64 `json:"deviations"`
 	Scales     []float64 `json:"scales"`
@@ -38,7 +40,7 @@ type Series struct {
 
 func (s *Series) sound(columns int) bool {
 	return len(s.Deviations) == columns && len(s.Scales) == columns && len(s.Wanders) == columns &&
-		positive(s.Threshold) && positive(s.Deviations...) && positive(s.Scales...)
+		positive(s.Threshold, s.Gate) && positive(s.Deviations...) && positive(s.Scales...)
 }
 
 // A Trail is what is remembered of a series' earlier rows. Nil is that of no rows. Its JSON saves it.
@@ -60,7 +62,7 @@ func (s *Series) follow(t *Track, j int, g guess, spike float64) (score float64)
 	if math.IsNaN(surprise) {
 		return 0
 	}
-	widened, bound := 1+t.Held/wideningSpan, 3*s.Threshold*s.Scales[j]
+	widened, bound := 1+t.Held/wideningSpan, 3*s.Gate*s.Scales[j]
 	off := (surprise - t.Level) / math.Sqrt(widened)
 	bounded := min(max(off, -bound), bound) // or the averages would take long to come back
 	t.Shift += (bounded - t.Shift) / span
@@ -71,7 +73,7 @@ func (s *Series) follow(t *Track, j int, g guess, spike float64) (score float64)
 	}
 	switch {
 	case !s.Wanders[j]:
-	case score > s.Threshold:
+	case score > s.Gate:
 		t.Held++
 	default:
 		t.Level += min(widened/levelSpan, 1.0/span) * (surprise - t.Level)
@@ -82,7 +84,7 @@ func (s *Series) follow(t *Track, j int, g guess, spike float64) (score float64)
 
 // calibrateSeries learns from the guesses for held-out rows, which are in order.
 func (m *Model) calibrateSeries(heldOut [][]guess) {
-	s := &Series{Threshold: matrix.Largest}
+	s := &Series{Gate: matrix.Largest}
 	for j, c := range m.Columns {
 		var average, averaged, plain, n float64
 		for _, row := range heldOut {
@@ -98,14 +100,19 @@ func (m *Model) calibrateSeries(heldOut [][]guess) {
 		s.Deviations, s.Scales = append(s.Deviations, deviation), append(s.Scales, max(math.Sqrt(averaged/max(n, 1))/deviation, leastScale))
 		s.Wanders = append(s.Wanders, c.numeric() && averaged > wandering*wandering*plain)
 	}
-	trail, scores := make(Trail, len(m.Columns)), make([]float64, len(heldOut))
-	for i, row := range heldOut {
+	trail, scores := make(Trail, len(m.Columns)), make([]float64, len(m.Columns))
+	var highest, norms []float64
+	for _, row := range heldOut {
 		for j, g := range row {
-			scores[i] = max(scores[i], s.follow(&trail[j], j, g, math.Inf(1)))
+			scores[j] = s.follow(&trail[j], j, g, math.Inf(1))
 		}
+		highest, norms = append(highest, slices.Max(scores)), append(norms, norm(scores))
 	}
-	s.Threshold, m.Series = max(threshold(scores, m.FalseAlarms), leastSeriesThreshold), s
+	s.Gate = max(threshold(highest, m.FalseAlarms), leastSeriesThreshold)
+	s.Threshold, m.Series = max(threshold(norms, m.FalseAlarms), leastSeriesThreshold), s
 }
+
+func norm(values []float64) float64 { return math.Sqrt(matrix.Dot(values, values)) }
 
 // Follow is [Scorer.Score] for the next rows of a series, and brings its trail up to date. Scores are then held to
 // [Series.Threshold]. With a model that has no [Series], it is Score.
@@ -124,9 +131,9 @@ func (s *Scorer) Follow(b *batch.Batch, trail *Trail) []Verdict {
 		for j, g := range s.guesses {
 			scores[j] = series.follow(&tracks[j], j, g, gross*s.model.Threshold)
 		}
-		score := slices.Max(scores)
+		score := norm(scores)
 		if s.verdicts[i] = (Verdict{Score: score, Column: -1}); score > series.Threshold {
-			j := s.suspect(slices.Index(scores, score), func(j int) bool { return scores[j] > series.Threshold })
+			j := s.suspect(slices.Index(scores, slices.Max(scores)), func(j int) bool { return scores[j] > series.Gate })
 			s.verdicts[i] = s.blame(score, j, s.guesses[j].expected+tracks[j].Level*series.Deviations[j])
 		}
 	}

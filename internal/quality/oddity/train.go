@@ -19,7 +19,9 @@ const (
 	mostWork = 1.5e9
 	// The rate is reached after the steps of warming, so that a few rows are not overshot at once.
 	rate, warming = 0.01, 200
-	decay         = 0.01
+	// Weights decay faster in a short series. It says little of how levels go together, and what is left of the
+	// random start would then decide what the network predicts once they have moved.
+	leastDecay, seriesDecayRows = 0.01, 400
 )
 
 // A trainer fits a network by Adam with weight decay. Its result is a running average of the weights, which is steadier than they are.
@@ -117,6 +119,10 @@ func (t *trainer) step() {
 	n := float64(t.steps)
 	slowed := rate * min(n/warming, 1) / math.Sqrt(1+n/300)
 	size, share := slowed*math.Sqrt(1-math.Pow(0.99, n))/(1-math.Pow(0.9, n)), max(8/(n+7), 0.005)
+	decay := leastDecay
+	if t.piece > 1 {
+		decay = max(decay, seriesDecayRows/float64(len(t.rows)))
+	}
 	for i, g := range t.gradient {
 		t.first[i] += 0.1 * (g - t.first[i] + 1e-30) // the small terms keep an idle weight's moments from becoming denormal, and slow
 		t.second[i] += 0.01 * (g*g - t.second[i] + 1e-30)
