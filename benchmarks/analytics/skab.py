@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 import numpy.typing as npt
-from sklearn.decomposition import PCA
-from sklearn.preprocessing import StandardScaler
+from sklearn.decomposition import PCA  # type: ignore[import-untyped]
+from sklearn.preprocessing import StandardScaler  # type: ignore[import-untyped]
 
 Array = npt.NDArray[np.float64]
 Flags = npt.NDArray[np.bool_]
@@ -39,7 +39,7 @@ def rms(rows: Array) -> Array:
 
 def followed(signals: Array, scales: Array, wanders: Flags, limit: float) -> Array:
     """Weir's smoothing of each signal: its lasting shift and scatter, about a level that moves if the signal wanders."""
-    level, shift, scatter, held = np.zeros((4, signals.shape[1]))
+    level, shift, scatter, held = (np.zeros(signals.shape[1]) for _ in range(4))
     out = np.empty_like(signals)
     for i, row in enumerate(signals):
         widened = 1 + held / WIDENING_SPAN
@@ -49,7 +49,7 @@ def followed(signals: Array, scales: Array, wanders: Flags, limit: float) -> Arr
         out[i] = np.maximum(np.abs(shift), 1.3 * (scatter + USUAL_SIZE / 2)) / scales
         odd = out[i] > limit
         level += wanders * ~odd * np.minimum(widened / LEVEL_SPAN, 1 / SPAN) * (row - level)
-        held = wanders * np.where(odd, held + 1, held - held / SPAN)
+        held = np.where(wanders & odd, held + 1, held - held / SPAN)
     return out
 
 
@@ -97,7 +97,10 @@ def outside(train: Array, test: Array) -> Flags:
 def baselines(train_path: str, test_path: str) -> dict[str, dict[str, list[bool]]]:
     train, test = (np.loadtxt(path, delimiter=";", skiprows=1, usecols=range(1, 9)) for path in (train_path, test_path))
     smooth = averaged(np.vstack([train, test]), train[0])
-    ranges = {"least to greatest, row by row": outside(train, test), "least to greatest, smoothed": outside(*np.split(smooth, [len(train)]))}
+    ranges = {
+        "least to greatest, row by row": outside(train, test),
+        "least to greatest, smoothed": outside(*np.split(smooth, [len(train)])),
+    }
     for measure, order in {"largest deviation": np.inf, "norm of deviations": 2}.items():
         ranges |= {f"{measure}, {name}": flags for name, flags in judge_groups(deviations, train, test, order)[0].items()}
     pcas = {}
@@ -106,7 +109,9 @@ def baselines(train_path: str, test_path: str) -> dict[str, dict[str, list[bool]
         for name in t2:
             pcas[f"T² or Q, {kept:.0%} kept, {name}"] = t2[name] | q[name]
             pcas[f"T² and Q, {kept:.0%} kept, {name}"] = t2[name] & q[name]
-    return {family: {name: flags.tolist() for name, flags in variants.items()} for family, variants in {"range": ranges, "PCA": pcas}.items()}
+    return {
+        family: {name: flags.tolist() for name, flags in variants.items()} for family, variants in {"range": ranges, "PCA": pcas}.items()
+    }
 
 
 if __name__ == "__main__":

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// Numbers fills dst with v's values as floats, and returns it. Text is read as a number. A NULL is NaN, and what is no number is other.
+// Numbers fills dst with v's values as floats, and returns it. Text is read as a number. NULL and empty text are NaN,
+// and what is no number is other.
 func (v *Vector) Numbers(dst []float64, other float64) []float64 {
 	dst = Resized(dst, v.Len())
 	switch v.Type.Kind {
@@ -24,7 +25,9 @@ func (v *Vector) Numbers(dst []float64, other float64) []float64 {
 			}
 			text = v.AppendText(text[:0], i)
 			x, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
-			if dst[i] = x; err != nil {
+			if dst[i] = x; len(text) == 0 {
+				dst[i] = math.NaN()
+			} else if err != nil {
 				dst[i] = other
 			}
 		}

@@ -87,9 +87,9 @@ func (m *Model) UnmarshalJSON(text []byte) error {
 	switch {
 	case read.Kind != kind:
 		return errors.New("this is not a model, or only part of one; make one with weir quality learn")
-	case read.Version != version:
+	case read.Version > version:
 		return fmt.Errorf("the model has version %d, and this Weir reads version %d; learn it again, or use the Weir that made it", read.Version, version)
-	case err != nil || !(*Model)(&read).sound():
+	case err != nil || read.Version != version || !(*Model)(&read).sound():
 		return errors.New("the model is damaged; make it again with weir quality learn")
 	}
 	*m = Model(read)

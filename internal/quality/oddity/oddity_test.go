@@ -178,7 +178,7 @@ func TestStrangeValues(t *testing.T) {
 	schema := shipSchema()
 	schema[wind].Type = batch.String.Type()
 	b, s := batch.New(schema.Types()), must(shipModel(t).Bind(schema))
-	b.AppendValues(nil, nil, nil, nil, nil, nil)
+	b.AppendValues(nil, 12.0, nil, nil, "", "")
 	b.AppendValues(1, 12.0, math.NaN(), 395.0, "coast", " 9.5")
 	b.AppendValues(1, 12.0, 1728.0, 395.0, "coast", "calm")
 	b.AppendValues(1, 12.0, math.Inf(-1), 395.0, "coast", "9")

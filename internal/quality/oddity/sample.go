@@ -92,8 +92,13 @@ func (s *sample) add(b *batch.Batch) {
 	}
 }
 
+// absent counts an empty text as NULL, which it is in a file that quotes every field.
+func absent(v *batch.Vector, row int) bool {
+	return v.IsNull(row) || v.Type.Kind == batch.String && v.Strings[row] == ""
+}
+
 func categoryOf(v *batch.Vector, row int) string {
-	if v.IsNull(row) {
+	if absent(v, row) {
 		return noText
 	}
 	text := textOf(v, row)

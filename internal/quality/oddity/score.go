@@ -120,7 +120,7 @@ func (s *Scorer) encode(b *batch.Batch) {
 		}
 		s.values[j] = batch.Resized(s.values[j], b.Rows)
 		for i := range s.values[j] {
-			if v.IsNull(i) {
+			if absent(v, i) {
 				s.values[j][i] = math.NaN()
 			} else if x, known := s.categories[j][textOf(v, i)]; known {
 				s.values[j][i] = x
