@@ -4,16 +4,17 @@ import json
 import sys
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-import pm4py
-from pm4py.objects.log.obj import Event, EventLog, Trace
+import pm4py  # type: ignore[import-untyped]
+from pm4py.objects.log.obj import Event, EventLog, Trace  # type: ignore[import-untyped]
+from pm4py.objects.petri_net.obj import PetriNet  # type: ignore[import-untyped]
 
 Traces = list[list[str]]
 
 
-def as_log(traces: Traces) -> Any:
+def as_log(traces: Traces) -> EventLog:
     return EventLog([Trace([Event({"concept:name": name}) for name in trace]) for trace in traces])
 
 
@@ -48,8 +49,8 @@ def fitting(jobs: list[tuple[str, Traces]]) -> list[int]:
     ]
 
 
-def places(net: Any) -> list[str]:
-    def labels(transitions: Any) -> str:
+def places(net: PetriNet) -> list[str]:
+    def labels(transitions: Iterable[PetriNet.Transition]) -> str:
         return ",".join(sorted(t.label or "" for t in transitions))
 
     return sorted(f"{labels(a.source for a in p.in_arcs)}>{labels(a.target for a in p.out_arcs)}" for p in net.places)

@@ -47,7 +47,7 @@ type arrow struct {
 
 // ProcessPicture shows a directly-follows graph from top to bottom, and any other model as its net, from left to right.
 func ProcessPicture(m *discover.Model) *Picture {
-	p := &Picture{title: "The process that " + m.Options.String() + " found"}
+	p := &Picture{title: fmt.Sprintf("The process that %s found", m.Options)}
 	if m.Follows != nil {
 		p.addFollows(m.Follows)
 	} else {

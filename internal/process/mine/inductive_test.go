@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -23,7 +24,7 @@ func logOf(text string) *process.Log {
 	for field := range strings.FieldsSeq(text) {
 		count := 1
 		if times, word, repeated := strings.Cut(field, "*"); repeated {
-			fmt.Sscan(times, &count)
+			count, _ = strconv.Atoi(times)
 			field = word
 		}
 		traces = append(traces, slices.Repeat([][]string{strings.Split(strings.Trim(field, "-"), "")}, count)...)
@@ -97,6 +98,21 @@ func TestWithNoNoiseEveryCaseFits(t *testing.T) {
 			if !treetest.Accepts(root, trace) || !treetest.NetAccepts(net, trace) {
 				t.Fatalf("seed %d: %v does not fit %s", seed, trace, root)
 			}
+		}
+	}
+}
+
+func TestEveryCaseFitsAmongManyActivities(t *testing.T) {
+	for seed := range uint64(4) {
+		r, traces := rand.New(rand.NewPCG(seed, 7)), make([][]string, 25)
+		for i := range traces {
+			for at := r.IntN(3); at >= 0 && at < 150 && r.IntN(30) > 0; at += r.IntN(16) - int(seed) {
+				traces[i] = append(traces[i], strconv.Itoa(at))
+			}
+		}
+		root := induce(t, process.Of(traces...), 0)
+		if at := slices.IndexFunc(traces, func(trace []string) bool { return !treetest.Accepts(root, trace) }); at >= 0 {
+			t.Fatalf("seed %d: %v does not fit %s", seed, traces[at], root)
 		}
 	}
 }

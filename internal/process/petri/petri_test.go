@@ -140,7 +140,7 @@ func TestAnyWayOfSaving(t *testing.T) {
 	latin, _ := charmap.ISO8859_1.NewEncoder().Bytes(bytes.Replace(plain, []byte("UTF-8"), []byte("ISO-8859-1"), 1))
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
-	packer.Write(plain)
+	_, _ = packer.Write(plain) // a Buffer does not fail
 	packer.Close()
 	for i, data := range [][]byte{plain, wide, latin, packed.Bytes(), append([]byte("\ufeff"), bytes.ReplaceAll(plain, []byte("\n"), []byte("\r\n"))...)} {
 		if got, err := petri.Parse(t.Context(), "m", data); err != nil || !reflect.DeepEqual(got, want) {

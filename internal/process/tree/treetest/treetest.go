@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/weir/weir/internal/process/petri"
 	"github.com/weir/weir/internal/process/tree"
@@ -73,22 +74,40 @@ func interleave(r *rand.Rand, a, b []string) (both []string) {
 }
 
 // Accepts judges a sequence by the meaning of each operator. No activity may be in the tree twice.
-func Accepts(n *tree.Node, trace []string) bool {
+func Accepts(n *tree.Node, trace []string) bool { return verdicts{}.accepts(n, trace) }
+
+type question struct {
+	node  *tree.Node
+	trace string
+}
+
+// verdicts are remembered, since nested loops ask the same again and again.
+type verdicts map[question]bool
+
+func (v verdicts) accepts(n *tree.Node, trace []string) bool {
+	q := question{n, strings.Join(trace, "\x00")}
+	if _, known := v[q]; !known {
+		v[q] = v.judge(n, trace)
+	}
+	return v[q]
+}
+
+func (v verdicts) judge(n *tree.Node, trace []string) bool {
 	switch n.Operator {
 	case tree.Skip:
 		return len(trace) == 0
 	case tree.Step:
 		return len(trace) == 1 && trace[0] == n.Label
 	case tree.Choice:
-		return slices.ContainsFunc(n.Children, func(c *tree.Node) bool { return Accepts(c, trace) })
+		return slices.ContainsFunc(n.Children, func(c *tree.Node) bool { return v.accepts(c, trace) })
 	case tree.Loop:
-		return acceptsRounds(n, trace)
+		return v.acceptsRounds(n, trace)
 	}
 	var inTurn []string
 	ran := 0
 	for _, c := range n.Children {
 		own := slices.DeleteFunc(slices.Clone(trace), func(label string) bool { return !has(c, label) })
-		if inTurn = append(inTurn, own...); Accepts(c, own) {
+		if inTurn = append(inTurn, own...); v.accepts(c, own) {
 			ran++
 		} else if n.Operator != tree.Any || len(own) > 0 {
 			return false
@@ -101,7 +120,7 @@ func has(n *tree.Node, label string) bool {
 	return n.Label == label || slices.ContainsFunc(n.Children, func(c *tree.Node) bool { return has(c, label) })
 }
 
-func acceptsRounds(n *tree.Node, trace []string) bool {
+func (v verdicts) acceptsRounds(n *tree.Node, trace []string) bool {
 	halves := [2]*tree.Node{n.Children[0], {Operator: tree.Choice, Children: n.Children[1:]}}
 	seen := map[[2]int]bool{}
 	var from func(at, half int) bool
@@ -113,7 +132,7 @@ func acceptsRounds(n *tree.Node, trace []string) bool {
 		}
 		seen[[2]int{at, half}] = true
 		for end := at; end <= len(trace) && (end == at || has(halves[half], trace[end-1])); end++ {
-			if Accepts(halves[half], trace[at:end]) && from(end, 1-half) {
+			if v.accepts(halves[half], trace[at:end]) && from(end, 1-half) {
 				return true
 			}
 		}
