@@ -12,9 +12,8 @@ const (
 	// fewNumbers is how many distinct numbers may each have a bin. More are cut at their deciles.
 	fewNumbers = 32
 	deciles    = 10
-	// manyLabels is how many distinct labels may each have a bin. Beyond that, those rarer than rareShare have one together.
-	manyLabels = 1000
-	rareShare  = 0.005
+	// Once labels are too many to count exactly, those rarer than rareShare have one bin together.
+	rareShare = 0.005
 	// shownLabels is how many a report draws.
 	shownLabels = 12
 	otherLabels = "(all others)"
@@ -77,7 +76,7 @@ func binLabels(columns []*column) (h histogram) {
 		}
 		exact = exact && c.exact != nil
 	}
-	if !exact || len(peak) > manyLabels {
+	if !exact {
 		maps.DeleteFunc(peak, func(_ string, share float64) bool { return share < rareShare })
 	}
 	h.bins = slices.SortedFunc(maps.Keys(peak), func(a, b string) int { return cmp.Or(cmp.Compare(peak[b], peak[a]), cmp.Compare(a, b)) })

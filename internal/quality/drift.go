@@ -117,12 +117,17 @@ func (c *comparison) compareColumn(a, b *column) {
 		why = "it holds times"
 	case comparator == nil && !h.ordered && a.identifies() && b.identifies():
 		why = "nearly all its values differ"
+	case comparator == nil && was.Type == Int && a.counts() && b.counts():
+		why = "it rises with the rows, like a key or a clock"
 	default:
 		c.measure(a.name, h, comparator)
 		return
 	}
 	c.skipped = append(c.skipped, []string{a.name, why})
 }
+
+// counts reports whether the column's numbers never fall and nearly all differ.
+func (c *column) counts() bool { return !c.fell && !c.labelled && c.identifies() }
 
 func (c *comparison) typeChange(a, b *column) string {
 	was := a.own()
@@ -207,8 +212,35 @@ func (h *histogram) chanceLInfinity() float64 {
 	return min(roundUp(deviations*math.Sqrt(variance*h.noise()), 0.005), 1)
 }
 
-// chanceJensenShannon is the same for the divergence, which near 0 is Pearson's statistic times noise / 8 ln 2.
+// chanceJensenShannon is the same for the divergence. Near 0 that is Pearson's statistic times noise / 8 ln 2, to which each bin
+// but one adds a degree of freedom. That does not hold for bins with few values, so theirs is a gamma law with the sum of the true moments.
 func (h *histogram) chanceJensenShannon() float64 {
-	pearson := distuv.ChiSquared{K: float64(max(len(h.bins)-1, 1))}.Quantile(1 - 1.0/falseAlarms)
-	return min(roundUp(pearson*h.noise()/(8*math.Ln2), 0.005), 1)
+	const few = 20
+	var sparse [few + 1]float64 // how many bins have so many values
+	full := 0.0
+	for i, p := range h.shares[0] {
+		if values := math.Round(p*h.counts[0] + h.shares[1][i]*h.counts[1]); values <= few {
+			sparse[int(values)]++
+		} else {
+			full++
+		}
+	}
+	scale, freedom := h.noise()/(8*math.Ln2), max(full-1, 1)
+	mean, variance := freedom*scale, 2*freedom*scale*scale
+	for values := 1; values <= few; values++ {
+		m, v := h.chanceInBin(float64(values))
+		mean, variance = mean+sparse[values]*m, variance+sparse[values]*v
+	}
+	return min(roundUp(distuv.Gamma{Alpha: mean * mean / variance, Beta: mean / variance}.Quantile(1-1.0/falseAlarms), 0.005), 1)
+}
+
+// chanceInBin returns the moments of what a bin adds to the divergence, if its values fall to the two inputs at random.
+func (h *histogram) chanceInBin(values float64) (mean, variance float64) {
+	split := distuv.Binomial{N: values, P: h.counts[0] / (h.counts[0] + h.counts[1])}
+	var parts, chances []float64
+	for k := 0.0; k <= values; k++ {
+		parts = append(parts, stat.JensenShannon([]float64{k / h.counts[0]}, []float64{(values - k) / h.counts[1]})/math.Ln2)
+		chances = append(chances, split.Prob(k))
+	}
+	return stat.PopMeanVariance(parts, chances)
 }

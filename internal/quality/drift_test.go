@@ -55,6 +55,35 @@ func TestChanceRaisesFewAlarmsAndAShiftIsFound(t *testing.T) {
 	}
 }
 
+func TestManyRareLabels(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	sample := func(prefix string, rows, labels int) Opener {
+		return piped(t, lines("user", rows, func(int) any { return fmt.Sprint(prefix, random.IntN(labels)) }))
+	}
+	for _, c := range []struct{ earlier, later, labels int }{{1000, 1000, 900}, {3000, 3000, 2000}, {3000, 300, 500}} {
+		for range 10 {
+			if r := must(Drift(t.Context(), sample("u", c.earlier, c.labels), sample("u", c.later, c.labels), nil, Comparing{})); r.Errors > 0 {
+				t.Fatalf("%v drifted by chance: %s", c, descriptions(r))
+			}
+		}
+		r := must(Drift(t.Context(), sample("u", c.earlier, c.labels), sample("v", c.later, c.labels), nil, Comparing{}))
+		if got := r.Anomalies.DriftSkew[0].Drift[1].Value; got != 1 || r.Errors != 1 {
+			t.Errorf("%v with no label in common: a divergence of %v, and %q", c, got, codes(r))
+		}
+	}
+}
+
+func TestARisingKeyIsComparedOnlyOnRequest(t *testing.T) {
+	day := func(first int) Opener { return piped(t, lines("id", 200, func(i int) any { return first + i })) }
+	if r := must(Drift(t.Context(), day(0), day(200), nil, Comparing{})); r.Errors > 0 || !strings.Contains(fmt.Sprint(r.Listings), "like a key") {
+		t.Error(codes(r), r.Listings)
+	}
+	schema := must(parseSchema("feature: [{name: id, type: INT, driftComparator: {infinityNorm: {threshold: 0.1}}}]"))
+	if r := must(Drift(t.Context(), day(0), day(200), schema, Comparing{})); codes(r) != "id:COMPARATOR_L_INFTY_HIGH" {
+		t.Error(codes(r))
+	}
+}
+
 func TestWhatHasNoDistance(t *testing.T) {
 	a := lines("id,at,size,sparse,gone", 200, func(i int) any { return fmt.Sprintf("a%d,2024-01-01,%d,1,1", i, i) })
 	b := lines("id,at,size,sparse,fresh", 200, func(i int) any { return fmt.Sprintf("b%d,2024-01-02,%dkg,%s,1", i, i, []string{"", "1"}[i%2]) })
