@@ -3,6 +3,8 @@ package quality
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/diag"
@@ -29,7 +31,7 @@ func (s *Schema) Inspect(environment string, columns batch.Schema) (*Inspector, 
 	var errs diag.List
 	in := &Inspector{}
 	for _, f := range features {
-		c := columns.Index(f.Name)
+		c := slices.IndexFunc(columns, func(c batch.Column) bool { return featureName(c.Name) == f.Name })
 		if c < 0 {
 			if f.Expected() {
 				errs.Addf(diag.Pos{}, "the schema expects a column %q, which the input lacks%s", f.Name, diag.Suggest(f.Name, columns.Names()))
@@ -43,9 +45,27 @@ func (s *Schema) Inspect(environment string, columns batch.Schema) (*Inspector, 
 		if t.Kind == batch.List {
 			t = *t.Elem
 		}
-		in.columns = append(in.columns, inspected{position: c, rule: newRule(&f), classifier: newClassifier(cell.Parser{Mark: cell.Point, Declared: true}, t)})
+		column := inspected{position: c, rule: newRule(&f), classifier: newClassifier(cell.Parser{Mark: cell.Point, Declared: true}, t)}
+		column.respell(t)
+		in.columns = append(in.columns, column)
 	}
 	return in, errs.Err()
+}
+
+// respell also allows each value of a string domain as a column of type t would have it. A source that has read 1.10
+// as a number, or TRUE as a boolean, no longer knows how it was written.
+func (c *inspected) respell(t batch.Type) {
+	if c.rule.StringDomain == nil || !t.Numeric() && !t.Temporal() && t.Kind != batch.Bool {
+		return
+	}
+	v := batch.NewVector(t)
+	for _, text := range c.rule.StringDomain.Values {
+		if v.Reset(1); c.parser.Parse(v, 0, []byte(text)) != nil || v.IsNull(0) {
+			continue
+		} else if spelled := c.spell(v, 0); t.Kind != batch.Bool || strings.EqualFold(spelled, text) { // 1 is no true
+			c.rule.allowed[spelled] = true
+		}
+	}
 }
 
 // Judge tells bad of each fault in each row.

@@ -200,7 +200,7 @@ func (b *Builder) Finish(earlier error) (*Workflow, error) {
 	return b.workflow, nil
 }
 
-// checkEnds refuses two writers with one destination, and two sources on standard input.
+// checkEnds refuses two writers with one destination, a sink over an operator's file, and two sources on standard input.
 func checkEnds(nodes []*Node) error {
 	var errs diag.List
 	writers := map[string]*Node{}
@@ -231,5 +231,25 @@ func checkEnds(nodes []*Node) error {
 			reader = n
 		}
 	}
+	for _, n := range nodes {
+		errs.Add(checkKept(n, writers))
+	}
 	return errs.Err()
+}
+
+// checkKept refuses a sink that would replace a file that an operator reads, such as its schema or its model.
+func checkKept(n *Node, writers map[string]*Node) error {
+	filer, ok := n.Spec.(operator.Filer)
+	if !ok {
+		return nil
+	}
+	read, _ := filer.Files()
+	for _, from := range read {
+		if writer := writers[from.Canonical()]; from.Text != "" && writer != nil {
+			if sink, ok := writer.Spec.(*endpoint.Sink); ok {
+				return diag.Errorf(sink.To.Pos, "the rows would replace %q, which %q reads; give them another file", sink.To, n.Name)
+			}
+		}
+	}
+	return nil
 }

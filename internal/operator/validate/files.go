@@ -39,8 +39,6 @@ func (v *Validate) load() (*Loaded, error) {
 		case from.Text == "":
 		case from.IsStandard() || !from.IsFile() || from.Variables() != nil:
 			errs.Addf(from.Pos, "%s must be a plain path", key)
-		case v.Rejects.Text != "" && from.Canonical() == v.Rejects.Canonical():
-			errs.Addf(v.Rejects.Pos, "the rejected rows would replace the %s; give them another file", key)
 		default:
 			errs.Add(diag.Placed(open(from.Reveal()), from.Pos))
 		}
