@@ -9,7 +9,6 @@ import (
 	"github.com/weir/weir/internal/connector"
 	"github.com/weir/weir/internal/connector/file"
 	"github.com/weir/weir/internal/diag"
-	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/draw"
 	"github.com/weir/weir/internal/quality"
 	"github.com/weir/weir/internal/quality/health"
@@ -133,7 +132,7 @@ func (d *detector) run(ctx context.Context, inputs []string, check func(name str
 	}
 	var r *quality.Report
 	err := d.open(ctx, inputs[0], func(source connector.Source) (err error) {
-		r, err = check(document.Location{Text: inputs[0]}.String(), source)
+		r, err = check(inputName(inputs[0]), source)
 		return err
 	})
 	if err != nil {

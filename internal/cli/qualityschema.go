@@ -18,11 +18,15 @@ import (
 
 // input is one of a command's arguments, to be read later.
 func (open dataOpener) input(cmd *cobra.Command, from string) quality.Opener {
-	name := document.Location{Text: from}.String()
+	return quality.Opener{Name: inputName(from), Open: func(use func(connector.Source) error) error { return open(cmd.Context(), from, use) }}
+}
+
+// inputName is what a report calls one of a command's arguments.
+func inputName(from string) string {
 	if from == "-" {
-		name = "stdin"
+		return "stdin"
 	}
-	return quality.Opener{Name: name, Open: func(use func(connector.Source) error) error { return open(cmd.Context(), from, use) }}
+	return document.Location{Text: from}.String()
 }
 
 func inferSchemaCommand(c *console) *cobra.Command {

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/diag"
 )
 
 // Each reads a source once, in order, on this goroutine. use gets each piece as [Cursor.Decode] gives it, until it fails.
@@ -35,4 +36,12 @@ func EachAt(ctx context.Context, source Source, request Request, use func(at Cur
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// Locate returns the place of one of the rows that a cursor last gave, or none if it is no [Locator].
+func Locate(at Cursor, row int) diag.Pos {
+	if locator, ok := at.(Locator); ok {
+		return locator.Locate(row)
+	}
+	return diag.Pos{}
 }

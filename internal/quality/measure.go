@@ -118,12 +118,10 @@ func (s *statistics) addColumn(name string, spelling connector.Spelling, room in
 func (s *statistics) locator(at connector.Cursor) func(row int) string {
 	var mu sync.Mutex
 	return func(row int) string {
-		if locator, ok := at.(connector.Locator); ok {
-			mu.Lock()
-			defer mu.Unlock()
-			if pos := locator.Locate(row); pos.Line > 0 {
-				return pos.String()
-			}
+		mu.Lock()
+		defer mu.Unlock()
+		if pos := connector.Locate(at, row); pos.Line > 0 {
+			return pos.String()
 		}
 		return fmt.Sprintf("row %d", s.Rows+int64(row)+1)
 	}

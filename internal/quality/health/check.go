@@ -71,8 +71,8 @@ func (m *Monitor) Check(ctx context.Context, name string, source connector.Sourc
 		}
 		return write(m.Table(found))
 	}
-	live := alerts{monitor: m, tell: alert}
-	err := connector.Each(ctx, source, connector.Request{Columns: m.schema.Positions()}, func(rows, _ *batch.Batch) error {
+	live, in := alerts{monitor: m, tell: alert}, reader{Monitor: m}
+	err := in.each(ctx, source, func(rows *batch.Batch) error {
 		ended, err := m.Add(rows)
 		if alert != nil && source.Endless() {
 			live.update(ended)
@@ -97,6 +97,7 @@ func (m *Monitor) Check(ctx context.Context, name string, source connector.Sourc
 			})
 		}
 	}
+	in.tell(r)
 	return r, nil
 }
 

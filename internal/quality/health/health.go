@@ -82,7 +82,8 @@ type Monitor struct {
 	schema      batch.Schema
 	time        int // or -1
 	by, columns []int
-	blocks      int // of a baseline
+	texts       []int // the columns of text that have no use
+	blocks      int   // of a baseline
 
 	values [][]float64
 	key    []byte
@@ -118,10 +119,12 @@ func Watch(schema batch.Schema, o Options) (*Monitor, error) {
 	for i, c := range schema {
 		if c.Type.Numeric() && !used[i] {
 			m.columns, m.values = append(m.columns, i), append(m.values, nil)
+		} else if c.Type.Kind == batch.String && !used[i] {
+			m.texts = append(m.texts, i)
 		}
 	}
 	if len(m.columns) == 0 {
-		mistakes.Addf(diag.Pos{}, "there is no column of numbers to watch")
+		mistakes.Addf(diag.Pos{}, "there is no column of numbers to watch; declare one that has text among them, as in --columns flow=float")
 	}
 	if err := mistakes.Err(); err != nil {
 		return nil, err

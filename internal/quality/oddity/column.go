@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -45,6 +46,14 @@ func (c *Column) scale(x float64) float64 {
 
 func (c *Column) unscale(z float64) float64 {
 	return c.Centre + c.Scale*knee*math.Sinh(min(max(z, -farthest), farthest)/knee)
+}
+
+// round keeps four digits of a number's distance from the centre, or of the scale if that is more.
+// So many digits of the number itself would tell nothing of a timestamp or a latitude.
+func (c *Column) round(x float64) float64 {
+	digits := 3 + math.Floor(math.Log10(math.Abs(x))) - math.Floor(math.Log10(max(math.Abs(x-c.Centre), c.Scale)))
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', int(min(max(digits, 0), 16)), 64), 64) // what was just formatted parses
+	return rounded
 }
 
 // positions maps each category to its code.

@@ -25,8 +25,7 @@ type Verdict struct {
 // ExpectedText spells the expected value, or is empty.
 func (v Verdict) ExpectedText() string {
 	if x, ok := v.Expected.(float64); ok {
-		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', 5, 64), 64) // what was just formatted parses
-		return string((&batch.Vector{Type: batch.Float.Type(), Floats: []float64{rounded}}).AppendText(nil, 0))
+		return string((&batch.Vector{Type: batch.Float.Type(), Floats: []float64{x}}).AppendText(nil, 0))
 	}
 	text, _ := v.Expected.(string)
 	return text
@@ -177,7 +176,7 @@ func (s *Scorer) suspect(largest int, candidate func(j int) bool) int {
 func (s *Scorer) blame(score float64, j int, expected float64) Verdict {
 	v, c := Verdict{Score: score, Odd: true, Column: s.places[j]}, &s.model.Columns[j]
 	if c.numeric() {
-		v.Expected = c.unscale(expected)
+		v.Expected = c.round(c.unscale(expected))
 	} else if int(expected) < len(c.Categories) {
 		v.Expected = c.Categories[int(expected)]
 	}
