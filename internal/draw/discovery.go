@@ -50,6 +50,11 @@ func contest(r *discover.Result) string {
 		rows = append(rows, append(row, c.Objection))
 	}
 	text := grid([]string{"miner", ">fitness", ">precision", ">generalization", ">simplicity", ">merit", "but"}, rows)
+	for _, c := range r.Candidates {
+		for _, warning := range c.Warnings {
+			text += fmt.Sprintf("  %s: %s\n", c.Name, Printable(warning))
+		}
+	}
 	for _, f := range r.Failures {
 		text += fmt.Sprintf("  %s: %s\n", f.Options, Printable(f.Reason))
 	}

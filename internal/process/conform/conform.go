@@ -66,6 +66,8 @@ type judge struct {
 	log      *process.Log
 	variants []process.Variant
 	flower   bool
+	// imprecise counts the cases that precision leaves out in part.
+	imprecise int
 }
 
 func newJudge(log *process.Log, variants []process.Variant, net *petri.Net, o Options) *judge {

@@ -174,8 +174,12 @@ func (s *survey) allowedAt(m marking) (_ set, ok bool) {
 	if seen {
 		return allowed, allowed != nil
 	}
-	allowed = newSet(len(s.names))
-	for l := range s.outlook(m).possible.except(nil) {
+	allowed, whole := s.allowedNearby(m)
+	if whole {
+		s.allowed[m] = allowed
+		return allowed, true
+	}
+	for l := range s.outlook(m).possible.except(allowed) {
 		members, ok := s.advance([]member{{m, 0}}, l, true)
 		if !ok {
 			allowed = nil
@@ -186,6 +190,36 @@ func (s *survey) allowedAt(m marking) (_ set, ok bool) {
 	}
 	s.allowed[m] = allowed
 	return allowed, allowed != nil
+}
+
+// nearby is how many markings are looked at for all labels at once, before each label gets a search of its own.
+const nearby = 8
+
+// allowedNearby returns the labels that are enabled in the first few markings that silent transitions lead to, and
+// whether there are no other such markings. That spares a net of many labels and few silent transitions most searches.
+func (s *survey) allowedNearby(m marking) (allowed set, whole bool) {
+	allowed, whole = newSet(len(s.names)), true
+	met := []marking{m}
+	for i := 0; i < len(met); i++ {
+		if s.budget -= s.bulk; s.budget < 0 {
+			return allowed, false
+		}
+		k := s.unpack(met[i])
+		for t, l := range s.labels {
+			switch {
+			case k.lack(s.Transitions[t].In) > 0:
+			case l != silent:
+				allowed.add(l)
+			case len(met) == nearby:
+				whole = false
+			default:
+				if to := s.after(k, int32(t)); !slices.Contains(met, to) {
+					met = append(met, to)
+				}
+			}
+		}
+	}
+	return allowed, whole
 }
 
 // advance lists where silent transitions and then one with a label lead, the fewest first. It may stop at the first.

@@ -13,8 +13,9 @@ import (
 // Rule says how [Rank] orders models.
 const Rule = "the sound model with the best harmonic mean of fitness and precision, by token replay"
 
-// quickStates is the limit for each case when models are only scored.
-const quickStates = 50_000
+// quickStates is the limit for each case when models are only scored. An unsound one gets unsoundStates, since its
+// searches are the longest, and no score could lift it above a sound one.
+const quickStates, unsoundStates = 50_000, 5_000
 
 // Score gives the four scores by token replay. It fails only if ctx ends.
 func Score(ctx context.Context, log *process.Log, net *petri.Net) (Scores, error) {
@@ -45,29 +46,37 @@ type Standing struct {
 	Sound bool    `json:"sound"`
 	// Objection says why it ranks below every model that has none, whatever its merit.
 	Objection string `json:"objection,omitempty"`
+	// Warnings say what its scores leave out.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
-// Rank orders models by [Rule], so the first is the one to recommend. Flowers, which allow anything at any time,
-// come after other sound models, and unsound ones last. Ties go to generalization and simplicity, and then to
-// the earlier candidate. It fails only if ctx ends.
+// Rank orders models by [Rule], so the first is the one to recommend. Flowers, which allow anything at any time, and
+// models whose precision stopped at its limit in most cases come after other sound models, and unsound ones last.
+// Ties go to generalization and simplicity, and then to the earlier candidate. It fails only if ctx ends.
 func Rank(ctx context.Context, log *process.Log, candidates []Candidate) ([]Standing, error) {
 	variants := log.Variants()
 	standings := make([]Standing, len(candidates))
 	for i, c := range candidates {
 		j := newJudge(log, variants, c.Net, Options{Method: Replay, States: quickStates})
+		flaw := ""
+		if !c.Sound {
+			flaw = j.flaw(ctx)
+		}
+		if flaw != "" {
+			j.States = unsoundStates
+		}
 		r, err := j.check(ctx)
 		if err != nil {
 			return nil, err
 		}
-		s := Standing{Candidate: i, Name: c.Name, Scores: r.Scores}
+		s := Standing{Candidate: i, Name: c.Name, Scores: r.Scores, Sound: flaw == "", Objection: flaw, Warnings: r.Warnings}
 		if fitness := r.Fitness * j.coverage(); fitness > 0 {
 			s.Merit = 2 * fitness * r.Precision / (fitness + r.Precision)
 		}
-		if !c.Sound {
-			s.Objection = j.flaw(ctx)
-		}
-		if s.Sound = s.Objection == ""; s.Sound && j.flower {
+		if s.Sound && j.flower {
 			s.Objection = "it allows any activity at any time"
+		} else if s.Sound && 2*j.imprecise > r.Cases {
+			s.Objection = "its precision is unknown for most cases"
 		}
 		standings[i] = s
 	}

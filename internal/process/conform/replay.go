@@ -51,9 +51,17 @@ type player struct {
 	marking tokens
 	moves   []move
 	ending  []petri.Arc // the final marking
-	routes  map[int32][]hop
-	busy    []bool // transitions on the way to being enabled
-	effort  int    // what is left for this event
+	routes  map[int32]routes
+	byID    []int32 // each place's rank by its id, which breaks ties, since tools write places in any order
+	busy    []bool  // transitions on the way to being enabled
+	effort  int     // what is left for this event
+}
+
+// routes lead to one place along silent transitions.
+type routes struct {
+	// hops has each place's first, with a distance of -1 where no path leads there. origins are the other places that have one.
+	hops    []hop
+	origins []int32
 }
 
 // A hop is how a place's token sets out for another place.
@@ -63,8 +71,11 @@ type hop struct{ distance, transition int32 }
 const eventEffort = 200
 
 func newPlayer(m *model) *player {
-	p := &player{model: m, marking: slices.Clone(m.initial), routes: map[int32][]hop{}, busy: make([]bool, len(m.Transitions))}
+	p := &player{model: m, marking: slices.Clone(m.initial), routes: map[int32]routes{}, busy: make([]bool, len(m.Transitions))}
+	ids := slices.Sorted(slices.Values(m.Places))
 	for place, n := range m.Final {
+		rank, _ := slices.BinarySearch(ids, m.Places[place])
+		p.byID = append(p.byID, int32(rank))
 		if n > 0 {
 			p.ending = append(p.ending, petri.Arc{Place: int32(place), Weight: n})
 		}
@@ -191,21 +202,22 @@ func (p *player) gather(arcs []petri.Arc) bool {
 			if p.marking[a.Place] >= int64(a.Weight) {
 				continue
 			}
-			for from, h := range p.routesTo(a.Place) {
-				if h.distance > 0 && p.marking[from] > 0 && p.spare(int32(from), arcs) {
-					errands = append(errands, errand{int32(from), a.Place, h.distance})
+			r := p.routesTo(a.Place)
+			for _, from := range r.origins {
+				if p.marking[from] > 0 && p.spare(from, arcs) {
+					errands = append(errands, errand{from, a.Place, r.hops[from].distance})
 				}
 			}
 		}
-		slices.SortStableFunc(errands, func(a, b errand) int { // ties go by id, since tools write places in any order
-			return cmp.Or(int(a.distance-b.distance), cmp.Compare(p.Places[a.from], p.Places[b.from]), cmp.Compare(p.Places[a.to], p.Places[b.to]))
+		slices.SortFunc(errands, func(a, b errand) int {
+			return int(cmp.Or(a.distance-b.distance, p.byID[a.from]-p.byID[b.from], p.byID[a.to]-p.byID[b.to]))
 		})
 		before := lack
 		for _, e := range errands {
 			if p.marking[e.from] > 0 {
 				p.carry(e.from, e.to)
 			}
-			if lack = p.marking.lack(arcs); lack < before {
+			if lack = p.marking.lack(arcs); lack < before || p.effort == 0 {
 				break
 			}
 		}
@@ -223,9 +235,9 @@ func (p *player) spare(place int32, arcs []petri.Arc) bool {
 
 // carry moves a token along its route as far as it can, and gathers what else each transition needs.
 func (p *player) carry(from, to int32) {
-	routes := p.routesTo(to)
+	hops := p.routesTo(to).hops
 	for from != to && p.effort > 0 {
-		i := routes[from].transition
+		i := hops[from].transition
 		if p.effort--; p.busy[i] {
 			return
 		}
@@ -237,23 +249,22 @@ func (p *player) carry(from, to int32) {
 		}
 		p.marking.fire(t, 1)
 		p.moves = append(p.moves, move{i, false})
-		nearer := routes[from].distance - 1
-		from = t.Out[slices.IndexFunc(t.Out, func(a petri.Arc) bool { return routes[a.Place].distance == nearer })].Place
+		nearer := hops[from].distance - 1
+		from = t.Out[slices.IndexFunc(t.Out, func(a petri.Arc) bool { return hops[a.Place].distance == nearer })].Place
 	}
 }
 
-// routesTo gives each place's first hop towards one. The distance is -1 where no silent path leads there.
-func (p *player) routesTo(to int32) []hop {
-	if routes, ok := p.routes[to]; ok {
-		return routes
+func (p *player) routesTo(to int32) routes {
+	if r, ok := p.routes[to]; ok {
+		return r
 	}
-	routes := slices.Repeat([]hop{{-1, -1}}, len(p.Places))
-	routes[to].distance = 0
-	for queue := []int32{to}; len(queue) > 0; queue = queue[1:] {
-		for _, t := range p.givers[queue[0]] {
+	hops, met := slices.Repeat([]hop{{-1, -1}}, len(p.Places)), []int32{to}
+	hops[to].distance = 0
+	for i := 0; i < len(met); i++ {
+		for _, t := range p.givers[met[i]] {
 			for _, a := range p.Transitions[t].In {
-				if p.labels[t] == silent && routes[a.Place].distance < 0 {
-					routes[a.Place], queue = hop{routes[queue[0]].distance + 1, t}, append(queue, a.Place)
+				if p.labels[t] == silent && hops[a.Place].distance < 0 {
+					hops[a.Place], met = hop{hops[met[i]].distance + 1, t}, append(met, a.Place)
 				}
 			}
 		}
@@ -261,6 +272,6 @@ func (p *player) routesTo(to int32) []hop {
 	if len(p.routes)*len(p.Places) > 1<<22 {
 		clear(p.routes)
 	}
-	p.routes[to] = routes
-	return routes
+	p.routes[to] = routes{hops, met[1:]}
+	return p.routes[to]
 }

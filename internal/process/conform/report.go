@@ -242,12 +242,11 @@ func (j *judge) summarize(r *Report, imprecise []process.Variant) {
 	slices.SortStableFunc(r.Variants, func(a, b *Variant) int { return cmp.Compare(rank(a), rank(b)) })
 	r.Activities = j.faults(r.Variants)
 	if len(imprecise) > 0 {
-		cases := 0
 		for _, v := range imprecise {
-			cases += v.Count
+			j.imprecise += v.Count
 		}
 		r.Warnings = append(r.Warnings, fmt.Sprintf("precision leaves out the later steps of %d of %d cases, such as %q, where the search for what the model allows stopped at its limit",
-			cases, r.Cases, j.log.Cases[imprecise[0].First].ID))
+			j.imprecise, r.Cases, j.log.Cases[imprecise[0].First].ID))
 	}
 }
 

@@ -172,7 +172,7 @@ func (r *Result) recommend(ctx context.Context, log *process.Log) error {
 			return err
 		} else if key := [2]string{o.Miner, string(m.Net.PNML())}; !seen[key] {
 			seen[key], models = true, append(models, m)
-			entrants = append(entrants, conform.Candidate{Name: o.String(), Net: m.Net, Sound: m.Root != nil})
+			entrants = append(entrants, conform.Candidate{Name: o.String(), Net: m.Net, Sound: o.Miner == Inductive || o.Miner == DFG})
 		}
 	}
 	standings, err := conform.Rank(ctx, log, entrants)
