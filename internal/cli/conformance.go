@@ -65,6 +65,8 @@ func (k *conformanceCheck) run(cmd *cobra.Command, args []string) error {
 		return diag.Errorf(diag.Pos{}, "standard output cannot hold both the report and the rows; give --results a file, or leave out --json")
 	case k.results != "" && (file.Reads(args[0], k.results) || file.Reads(k.model, k.results)):
 		return diag.Errorf(diag.Pos{File: k.results}, "this file is being read, so it will not be replaced; name another")
+	case namesModel(k.results) || plainEnding(k.results) == ".xes":
+		return diag.Errorf(diag.Pos{File: k.results}, "this names a log or a model, and the results are rows; end the name with .csv, .jsonl or .parquet")
 	}
 	net, err := petri.Load(ctx, k.model)
 	if err != nil {

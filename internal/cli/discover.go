@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -51,7 +50,7 @@ func discoverCommand(c *console) *cobra.Command {
 		}
 		// A model too large to draw is still saved and printed.
 		picture := draw.ProcessPicture(&r.Model)
-		err = errors.Join(pnml.replace(func() ([]byte, error) { return r.Net.PNML(), nil }), svg.replace(picture.SVG))
+		err = errors.Join(pnml.replace(func() ([]byte, error) { return r.Net.PNML(), r.Net.Writable() }), svg.replace(picture.SVG))
 		switch {
 		case *asJSON:
 			return errors.Join(err, c.printJSON(draw.DiscoveryJSON(r)))
@@ -95,7 +94,7 @@ func generateCommand(c *console) *cobra.Command {
 		out := file.Output{Path: append(args, "-")[1], Stdout: streams.Stdout, Terminal: streams.Terminal}
 		if file.Reads(args[0], out.Path) {
 			return diag.Errorf(diag.Pos{File: out.Path}, "this is the model that is being read, so it will not be replaced; name another file")
-		} else if ending := strings.ToLower(filepath.Ext(out.Path)); ending == ".pnml" || ending == ".ptml" {
+		} else if namesModel(out.Path) {
 			return diag.Errorf(diag.Pos{File: out.Path}, "this names a model, and the log comes second; end its name with .xes or .csv")
 		}
 		net, err := petri.Load(cmd.Context(), args[0])
@@ -106,7 +105,7 @@ func generateCommand(c *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if c.warn(log.Warnings...); out.Path != "-" && checkLogName(out.Path) == nil {
+		if c.warn(log.Warnings...); plainEnding(out.Path) == ".xes" {
 			return c.writeLog(cmd.Context(), out.Path, log)
 		}
 		warnings, err := play.WriteRows(cmd.Context(), log, out)

@@ -20,7 +20,7 @@ import (
 func processCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "process", Short: "Mine the process behind an event log", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-		Long:    "Mine the process behind an event log. A LOG is XES, CSV, JSON Lines or Parquet, plain or compressed; a glob of them;\n\"-\" for standard input; table:NAME; or history: for Weir's own runs.",
+		Long: "Mine the process behind an event log. A LOG is XES, CSV, JSON Lines or Parquet, plain or compressed; a glob of them;\n\"-\" for standard input; table:NAME; or history: for Weir's own runs.",
 		Example: `  weir process discover examples/orders/log.csv
   weir process convert orders.csv orders.xes.gz`,
 	}
@@ -70,10 +70,18 @@ func (c *console) writeLog(ctx context.Context, path string, log *process.Log) e
 	return file.WriteRaw(file.Output{Path: path, Stdout: c.stdout}, func(w io.Writer) error { return xes.Write(ctx, w, log) })
 }
 
+// plainEnding is a name's extension in lower case, before any of compression.
+func plainEnding(path string) string {
+	return filepath.Ext(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(path), ".gz"), ".zst"))
+}
+
+func namesModel(path string) bool {
+	return plainEnding(path) == ".pnml" || plainEnding(path) == ".ptml"
+}
+
 // checkLogName refuses a name that is not an XES file's, so that a slip costs no file of another kind.
 func checkLogName(path string) error {
-	name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(path), ".gz"), ".zst")
-	if path != "-" && filepath.Ext(name) != ".xes" {
+	if path != "-" && plainEnding(path) != ".xes" {
 		return diag.Errorf(diag.Pos{File: path}, "a log is written as XES, so end its name with .xes or .xes.gz, or give - for standard output")
 	}
 	return nil

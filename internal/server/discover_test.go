@@ -20,6 +20,10 @@ func TestGenerateAndDiscover(t *testing.T) {
 		"miner=inductive", `tree=sequence("pay", "ship")`, "candidates.0.fitness=1", "svg~</svg>", "mermaid~flowchart LR")
 	generate(fmt.Sprintf(`{"model_text": %q, "noise": 1}`, found.at("pnml"))).is(200, "cases=1000", "log_text~swapped")
 
+	const latin = `<?xml version="1.0" encoding="ISO-8859-1"?><log><trace><event><string key="concept:name" value="prüfen"/></event></trace></log>`
+	r.call("POST /process/discover", fmt.Sprintf(`{"log_text": %q, "miner": "dfg"}`, latin)).is(200, "activities.0.name=prüfen")
+	r.call("POST /process/discover", `{"log_text": "case,activity\n1,ring\u0007\n", "pnml": true}`).is(400, "errors.0.message~PNML cannot hold")
+
 	r.call("POST /process/discover?log=orders.csv&miner=guess", "").is(400, "errors.0.field=miner")
 	r.call("POST /process/discover?log=orders.csv&miner=alpha&noise=0.1", "").is(400, "errors.0.message~noise is a setting")
 	generate(`{}`).is(400, "errors.0.field=model")

@@ -47,6 +47,9 @@ func (s *Service) Discover(ctx context.Context, submission Submission) (answer D
 		}
 		picture := draw.ProcessPicture(&r.Model)
 		if answer.Result = *r; asked.PNML {
+			if err := r.Net.Writable(); err != nil {
+				return err
+			}
 			answer.PNML = string(r.Net.PNML())
 		}
 		if asked.Mermaid {

@@ -37,7 +37,7 @@ func (s *Service) openLogAt(ctx context.Context, key string, asked LogRequest) (
 	} else if asked.LogText == "" {
 		return source.ReadLog(ctx, nil, asked.Reading)
 	}
-	source.From.Text = "-"
+	source.From.Text, source.Encoding = "-", "utf-8" // the request was decoded already, whatever the text declares
 	log, err := source.ReadLog(ctx, strings.NewReader(asked.LogText), asked.Reading)
 	var mistakes Mistakes
 	for _, one := range diag.Split(err) {

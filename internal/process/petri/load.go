@@ -2,13 +2,16 @@ package petri
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/xml"
 	"errors"
 	"io"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/weir/weir/internal/batch"
+	"golang.org/x/text/encoding/charmap"
+
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/format/text"
@@ -51,26 +54,28 @@ func Parse(ctx context.Context, name string, data []byte) (*Net, error) {
 	return nil, diag.Errorf(root.pos, "this is <%s>, not <pnml> or <ptml>; export the model as a Petri net or a process tree", root.kind)
 }
 
-// plainText undoes compression and encodings.
-func plainText(ctx context.Context, name string, data []byte) (plain []byte, _ error) {
-	file, err := text.Open(ctx, text.Input{Name: name, File: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}, "", nil)
+// plainText undoes compression and encodings. What is valid UTF-8 is taken as that, whatever it declares, since
+// editors and requests keep the ISO-8859-1 that ProM declares.
+func plainText(ctx context.Context, name string, data []byte) ([]byte, error) {
+	unpacked := text.Unpack(ctx, name, bytes.NewReader(data), "")
+	defer unpacked.Close()
+	plain, err := io.ReadAll(io.LimitReader(unpacked, MaxBytes+1))
 	if err != nil {
 		return nil, err
+	} else if len(plain) > MaxBytes {
+		return nil, diag.Errorf(diag.Pos{File: name}, "the file is larger than the limit of %d MiB for a model", MaxBytes>>20)
+	} else if utf8.Valid(plain) {
+		return plain, nil
 	}
-	defer file.Close()
-	stream, err := file.Read(0, text.CutLines, false, batch.Pace{})
-	if err != nil {
-		return nil, err
-	}
-	defer stream.Close()
-	for piece := new(text.Piece); len(plain) <= MaxBytes; plain = append(plain, piece.Data...) {
-		if err := stream.Next(ctx, piece); errors.Is(err, io.EOF) {
-			return plain, nil
-		} else if err != nil {
-			return nil, err
+	var set *charmap.Charmap
+	if head, _, _ := bytes.Cut(plain, []byte("?>")); bytes.HasPrefix(head, []byte("<?xml")) {
+		if encoding, has := text.DeclaredEncoding(string(head)); has {
+			if set, err = text.Charset(encoding); err != nil {
+				return nil, diag.Within(err, diag.Pos{File: name, Line: 1}, "")
+			}
 		}
 	}
-	return nil, diag.Errorf(diag.Pos{File: name}, "the file is larger than the limit of %d MiB for a model", MaxBytes>>20)
+	return cmp.Or(set, charmap.Windows1252).NewDecoder().Bytes(plain)
 }
 
 // An element is one of an XML document. Its methods take nil for one that is absent.

@@ -149,6 +149,21 @@ func TestAnyWayOfSaving(t *testing.T) {
 	}
 }
 
+func TestADeclaredEncodingIsHeeded(t *testing.T) {
+	want := petri.FromTree(tree.Leaf("zapłać"))
+	want.Name = "model"
+	declaring := func(encoding string) []byte {
+		data, _ := charmap.ISO8859_2.NewEncoder().Bytes(bytes.Replace(want.PNML(), []byte("UTF-8"), []byte(encoding), 1))
+		return data
+	}
+	if got, err := petri.Parse(t.Context(), "m", declaring("ISO-8859-2")); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if _, err := petri.Parse(t.Context(), "m", declaring("Shift_JIS")); err == nil || !strings.HasPrefix(err.Error(), `m:1: Weir cannot read the encoding "Shift_JIS"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAnEarlierFileOpensAndIsWrittenAlike(t *testing.T) {
 	n, err := petri.Load(t.Context(), "testdata/orders.pnml")
 	if err != nil {

@@ -6,10 +6,23 @@ import (
 	"encoding/xml"
 	"fmt"
 	"strings"
+
+	"github.com/weir/weir/internal/diag"
 )
 
 // PNMLStart is how every [Net.PNML] begins.
 const PNMLStart = xml.Header + "<pnml>\n" + `  <net id="net"`
+
+// Writable refuses a net with a label that [Net.PNML] would change, so that it matched its activity no longer.
+func (n *Net) Writable() error {
+	const replaced = "\ufffd"
+	for _, t := range n.Transitions {
+		if strings.Count(escape(t.Label), replaced) > strings.Count(t.Label, replaced) {
+			return diag.Errorf(diag.Pos{}, "PNML cannot hold the activity %.80q, since XML allows no control characters and only valid Unicode; remove them first", t.Label)
+		}
+	}
+	return nil
+}
 
 // PNML returns the net as ProM and PM4Py write one: the standard's core model, with their marks for silent
 // transitions and the final marking.

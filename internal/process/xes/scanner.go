@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/format/text"
 )
 
 const (
@@ -293,23 +294,22 @@ func (s *scanner) through(opening, mark string) ([]byte, error) {
 }
 
 func (s *scanner) text() error {
-	text, err := s.through("", "<")
+	content, err := s.through("", "<")
 	if err != nil {
 		return err
 	} else if len(s.opened) == 0 {
-		return s.errorf("there is text outside the log: %.20q", text)
+		return s.errorf("there is text outside the log: %.20q", content)
 	}
 	s.next, s.texts, s.scratch = s.next-1, s.texts+1, s.scratch[:0]
-	_, err = s.unescape(text)
+	_, err = s.unescape(content)
 	return err
 }
 
 func (s *scanner) instruction() error {
 	content, err := s.through("<?", "?>")
 	if end := skipName(content, 0); err == nil && string(content[:end]) == "xml" && !s.settled && s.charset == nil {
-		if _, rest, has := bytes.Cut(content, []byte("encoding")); has {
-			rest = bytes.TrimLeft(rest, " \t\r\n='\"")
-			return s.declare(string(rest[:skipName(rest, 0)]))
+		if encoding, has := text.DeclaredEncoding(string(content)); has {
+			return s.declare(encoding)
 		}
 	}
 	return err

@@ -1,16 +1,15 @@
 package xes
 
 import (
-	"bytes"
 	"encoding/binary"
-	"fmt"
 	"math/bits"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
+
+	"github.com/weir/weir/internal/format/text"
 )
 
 // ones and highs have the lowest and the highest bit of each byte.
@@ -118,21 +117,9 @@ func (s *scanner) character(raw []byte) (r rune, size int, err error) {
 
 // declare takes an encoding by name. UTF-16 has become UTF-8 before the scanner sees it.
 func (s *scanner) declare(encoding string) error {
-	squeeze := func(name string) string {
-		return string(bytes.Join(bytes.FieldsFunc(bytes.ToLower([]byte(name)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), nil))
+	set, err := text.Charset(encoding)
+	if set != nil {
+		s.charset, s.settled = set, true
 	}
-	name := strings.Replace(squeeze(encoding), "cp125", "windows125", 1)
-	switch name {
-	case "utf8", "utf16", "utf16le", "utf16be", "usascii", "ascii":
-		return nil
-	case "latin1":
-		name = "iso88591"
-	}
-	for _, known := range charmap.All {
-		if set, ok := known.(*charmap.Charmap); ok && squeeze(fmt.Sprint(known)) == name {
-			s.charset, s.settled = set, true
-			return nil
-		}
-	}
-	return s.errorf("Weir cannot read the encoding %.40q; save the file as UTF-8", encoding)
+	return s.placed(err)
 }
