@@ -1,8 +1,6 @@
 package server
 
 import (
-	"net/http"
-
 	"github.com/weir/weir/internal/service"
 )
 
@@ -11,13 +9,6 @@ func (s *Server) conformanceRoutes() []route {
 		method: "POST", path: "/process/check", summary: "Check a log against a model", request: []any{service.LogRequest{}, service.Conforming{}},
 		detail:  "It keeps nothing. The answer is what weir process check --json prints.",
 		answers: ok("The scores and the deviations. The log conforms if deviating and undecided are 0.", service.Conformance{}),
-		serve: func(c *call) error {
-			submission, err := c.submission()
-			if err != nil {
-				return err
-			}
-			checked, err := s.service.Conform(c.r.Context(), submission)
-			return c.json(http.StatusOK, checked, err)
-		},
+		serve:   submitted(s.service.Conform),
 	}}
 }
