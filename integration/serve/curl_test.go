@@ -8,7 +8,9 @@ import (
 	"maps"
 	"net"
 	"net/url"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -106,6 +108,38 @@ func (d *driver) do(line string, status int, part string, args ...string) []byte
 	return body
 }
 
+// copy puts a file of the repository's examples where the service may read it, and returns its name.
+func (d *driver) copy(example string) string {
+	data, err := os.ReadFile(filepath.Join("../../examples", example))
+	d.check(err)
+	return filepath.Base(d.write(filepath.Base(example), string(data)))
+}
+
+// detectFaults finds two that Tuesday's readings were given: a flow that is wrong for its speed, and a stuck thermometer.
+func (d *driver) detectFaults() {
+	monday, tuesday := "from="+d.copy("pumps/data/monday.csv.gz"), "from="+d.copy("pumps/data/tuesday.csv.gz")
+	d.write("pumps.json", string(d.do("POST /quality/learn?"+monday, 200, `"rows":4320`)))
+	d.do("POST /quality/score?model=pumps.json&"+monday, 200, `"errors":0`)
+	d.do("POST /quality/score?model=pumps.json&"+tuesday, 200, "row 1203, flow is 23.1")
+	d.do("POST /quality/health?by=pump&"+monday, 200, `"errors":0`)
+	d.do("POST /quality/health?by=pump&"+tuesday, 200, "stuck since")
+}
+
+// mineOrders finds the model behind a noisy log, and holds to it a clean one that the true model makes.
+func (d *driver) mineOrders() {
+	log, model := "log="+d.copy("orders/log.csv"), "model="+d.copy("orders/model.ptml")
+	found := decode[struct{ PNML string }](d.T, d.do("POST /process/discover?pnml=true&"+log, 200, `"miner":"inductive","noise":0.1`))
+	made := decode[struct {
+		Text string `json:"log_text"`
+	}](d.T, d.do("POST /process/generate?cases=50&"+model, 200, `"cases":50`))
+	d.write("found.pnml", found.PNML)
+	d.write("clean.xes", made.Text)
+	d.do("POST /process/check?log=clean.xes&model=found.pnml", 200, `"fitting":50,"deviating":0`)
+	d.do("POST /process/check?results=true&"+log+"&"+model, 200, `"fitting":284,"deviating":16`)
+	d.do("POST /process/predict?top=1&"+log, 200, `"next":[{"activity":"check order"`, "-d", `{"prefix": ["receive order"]}`)
+	d.do("POST /process/check?log=clean.xes&model=token", 400, "service's own")
+}
+
 func TestCurlAloneDrivesEveryRoute(t *testing.T) {
 	s := newService(t).secure()
 	d := newDriver(s)
@@ -141,6 +175,9 @@ func TestCurlAloneDrivesEveryRoute(t *testing.T) {
 	for suffix, part := range map[string]string{"": "anomalyInfo", "/text": "New column", "/html": "<svg"} {
 		d.do("GET /quality/reports/1"+suffix, 200, part)
 	}
+
+	d.detectFaults()
+	d.mineOrders()
 
 	file := "file=" + url.QueryEscape(s.example("workflow.yaml"))
 	type named struct{ ID, Name string }

@@ -70,5 +70,5 @@ func TestCheckEditsAWorkflowAndFindsItsMistakes(t *testing.T) {
 	r.write("deep/flow.yaml", summing)
 	r.write(".hidden/flow.yaml", summing)
 	r.write("network.yaml", oneSite)
-	r.call("GET /files", "").is(200, "files.0.example=true", "files.5.shown=stocks/workflow.yaml", "files.6.shown=deep/flow.yaml", "files.7=")
+	r.call("GET /files", "").is(200, "files.0.example=true", "files.6.shown=stocks/workflow.yaml", "files.7.shown=deep/flow.yaml", "files.8=")
 }
