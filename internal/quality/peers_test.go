@@ -14,10 +14,10 @@ import (
 	"github.com/weir/weir/internal/shared"
 )
 
-// ask calls a function of testdata/peers.py.
+// ask calls a function of testdata/tfdv.py.
 func ask(t *testing.T, function string, question, answer any) {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), shared.Python(t), "testdata/peers.py", function)
+	cmd := exec.CommandContext(t.Context(), shared.Python(t), "testdata/tfdv.py", function)
 	var complaint bytes.Buffer
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(must(json.Marshal(question))), &complaint
 	out, err := cmd.Output()
