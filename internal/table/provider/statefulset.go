@@ -1,0 +1,281 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/table/hot"
+)
+
+const (
+	podMark = "{pod}"
+	// tableAnnotation names the one table that a StatefulSet serves. Scaling down deletes a volume, so it must hold no other's rows.
+	tableAnnotation = "weir/table"
+
+	firstLook, slowestLook = 100 * time.Millisecond, 2 * time.Second
+)
+
+// StatefulSet returns a provider that scales the StatefulSet [NAMESPACE/]NAME by kubectl. Its nodes are named after
+// their pods, and are at address with the pod's name for {pod}. It contacts nothing yet.
+func StatefulSet(name, address string) (Provider, error) {
+	s := &statefulSet{name: name, address: address}
+	namespace, within, qualified := strings.Cut(name, "/")
+	if qualified {
+		s.namespace, s.name = namespace, within
+	}
+	if !spelled(s.name, lowerOrDigit, "-") || qualified && !spelled(namespace, lowerOrDigit, "-") {
+		return nil, diag.Errorf(diag.Pos{}, "%q does not name a StatefulSet; write NAME or NAMESPACE/NAME, in lower-case letters, digits and hyphens", name)
+	}
+	if !strings.Contains(address, podMark) || strings.Contains(address, "$"+podMark) {
+		return nil, diag.Errorf(diag.Pos{}, "the address of a StatefulSet's nodes needs {pod} for the pod's name, as in postgres://USER:${VARIABLE}@{pod}.SERVICE:5432/DATABASE")
+	}
+	if err := hot.Postgres(s.node(0).Address).Check(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+type statefulSet struct{ namespace, name, address string }
+
+// A set is what matters here of a StatefulSet.
+type set struct {
+	Metadata struct {
+		UID         string
+		Generation  int64
+		Annotations map[string]string
+	}
+	Spec struct {
+		Replicas int
+		Ordinals struct{ Start int }
+	}
+	Status struct{ ObservedGeneration int64 }
+}
+
+// end is the ordinal after that of the last pod.
+func (s set) end() int { return s.Spec.Ordinals.Start + s.Spec.Replicas }
+
+func (s *statefulSet) Acquire(ctx context.Context, table string, have []Node) (Node, error) {
+	var wanted int
+	err := s.resize(ctx, table, func(now set) (int, error) {
+		for wanted = now.Spec.Ordinals.Start; slices.ContainsFunc(have, s.isAt(wanted)); wanted++ {
+			if wanted >= now.end() {
+				return 0, s.errorf("it has been scaled down past the pod %s, which the table still has as a node", s.node(wanted).Name)
+			}
+		}
+		return max(now.end(), wanted+1), nil
+	})
+	if err == nil {
+		err = s.await(ctx, table, wanted)
+	}
+	if err != nil {
+		return Node{}, err
+	}
+	return s.node(wanted), nil
+}
+
+func (s *statefulSet) Releasable(ctx context.Context, table string, have []Node) ([]string, error) {
+	now, err := s.read(ctx, table)
+	if err != nil || now.Spec.Replicas == 0 {
+		return nil, err
+	}
+	// A pod that the table also has under another name would take that node's rows with it.
+	last := now.end() - 1
+	there := slices.DeleteFunc(slices.Clone(have), func(n Node) bool { return !s.isAt(last)(n) })
+	if len(there) != 1 || there[0].Name != s.node(last).Name {
+		return nil, nil
+	}
+	return names(there), nil
+}
+
+func (s *statefulSet) Release(ctx context.Context, table string, node Node) error {
+	ordinal, err := strconv.Atoi(strings.TrimPrefix(node.Name, s.name+"-"))
+	if err != nil || ordinal < 0 || s.node(ordinal).Name != node.Name {
+		return s.errorf("the node %s is not one of its pods", node.Name)
+	}
+	return s.resize(ctx, table, func(now set) (int, error) {
+		switch {
+		case ordinal >= now.end(), ordinal < now.Spec.Ordinals.Start:
+			return now.end(), nil
+		case ordinal < now.end()-1:
+			return 0, s.errorf("only its last pod can go, which is %s and not %s", s.node(now.end()-1).Name, node.Name)
+		}
+		return ordinal, nil
+	})
+}
+
+func (s *statefulSet) node(ordinal int) Node {
+	pod := s.name + "-" + strconv.Itoa(ordinal)
+	return Node{Name: pod, Address: strings.ReplaceAll(s.address, podMark, pod)}
+}
+
+// isAt tells whether a node is a pod. One that the user added, such as the router, may have any name and a longer or shorter domain.
+func (s *statefulSet) isAt(ordinal int) func(Node) bool {
+	pod := s.node(ordinal)
+	return func(n Node) bool {
+		server := n.Address[strings.LastIndexByte(n.Address, '@')+1:]
+		server = server[strings.Index(server, "//")+1:]
+		host, _, _ := strings.Cut(strings.TrimPrefix(server, "/"), "/")
+		label, _, _ := strings.Cut(strings.ReplaceAll(host, ":", "."), ".")
+		return n.Name == pod.Name || n.Address == pod.Address || strings.EqualFold(label, pod.Name)
+	}
+}
+
+// resize moves the set's end to where decide says, on condition that its size is still what decide saw. If not, it asks again.
+func (s *statefulSet) resize(ctx context.Context, table string, decide func(set) (end int, err error)) error {
+	var failure error
+	for seen := -1; ; {
+		now, err := s.read(ctx, table)
+		if err != nil || now.Spec.Replicas == seen {
+			return cmp.Or(failure, err)
+		}
+		end, err := decide(now)
+		if err != nil || end == now.end() {
+			return err
+		}
+		seen = now.Spec.Replicas
+		failure = s.kubectl(ctx, nil, "scale", "statefulset/"+s.name,
+			"--current-replicas="+strconv.Itoa(seen), "--replicas="+strconv.Itoa(end-now.Spec.Ordinals.Start))
+		if failure == nil {
+			return nil
+		}
+	}
+}
+
+func (s *statefulSet) read(ctx context.Context, table string) (now set, err error) {
+	if err := s.kubectl(ctx, &now, "get", "statefulset/"+s.name); err != nil {
+		return now, err
+	}
+	switch owner := now.Metadata.Annotations[tableAnnotation]; owner {
+	case table:
+		return now, nil
+	case "":
+		return now, s.errorf("it does not say which table it serves; if it holds no other's rows, give it the annotation %s=%s", tableAnnotation, table)
+	default:
+		return now, s.errorf("it serves the table %q, as its annotation %s says; give each table a StatefulSet of its own", owner, tableAnnotation)
+	}
+}
+
+// await returns once a pod is ready. If it gives up, the pod is still asked for, and the next Acquire waits for it again.
+func (s *statefulSet) await(ctx context.Context, table string, ordinal int) error {
+	limited, cancel := context.WithTimeout(ctx, changeLimit)
+	defer cancel()
+	name, why := s.node(ordinal).Name, "it has not been seen"
+	for pause := firstLook; ; pause = min(2*pause, slowestLook) {
+		now, err := s.read(limited, table)
+		if err == nil && ordinal >= now.end() {
+			return s.errorf("it was scaled down while the pod %s was starting", name)
+		}
+		var obstacle string
+		if err == nil {
+			obstacle, err = s.obstacle(limited, now, name)
+		}
+		switch {
+		case err == nil && obstacle == "":
+			return nil
+		case err == nil:
+			why = obstacle
+		case isForbidden(err):
+			return err
+		case limited.Err() == nil: // the API server may be back soon
+			why = err.Error()
+		}
+		select {
+		case <-time.After(pause):
+		case <-limited.Done():
+			return s.errorf("the pod %s is not ready: %s: %w", name, plain(why), cmp.Or(ctx.Err(), fmt.Errorf("gave up after %v", changeLimit)))
+		}
+	}
+}
+
+func isForbidden(err error) bool { return strings.Contains(err.Error(), "(Forbidden)") }
+
+// obstacle says why a pod cannot be used yet, or nothing if it can.
+func (s *statefulSet) obstacle(ctx context.Context, now set, name string) (string, error) {
+	if now.Status.ObservedGeneration < now.Metadata.Generation { // it may be about to delete a pod of this name that was given back
+		return "the StatefulSet's controller has not acted", nil
+	}
+	var p *pod
+	if err := s.kubectl(ctx, &p, "get", "pod/"+name, "--ignore-not-found"); err != nil {
+		return "", err
+	}
+	if p != nil {
+		return p.obstacle(), nil
+	}
+	var events struct{ Items []struct{ Message string } }
+	selector := "--field-selector=reason=FailedCreate,involvedObject.uid=" + url.PathEscape(now.Metadata.UID)
+	if err := s.kubectl(ctx, &events, "get", "events", selector); err != nil && !isForbidden(err) {
+		return "", err
+	}
+	for _, event := range slices.Backward(events.Items) {
+		if strings.Contains(event.Message, " "+name+" ") {
+			return event.Message, nil
+		}
+	}
+	return "it has not been made", nil
+}
+
+// A pod is what matters here of one.
+type pod struct {
+	Metadata struct{ DeletionTimestamp string }
+	Status   struct {
+		Phase             string
+		Conditions        []struct{ Type, Status, Message string }
+		ContainerStatuses []struct {
+			State struct {
+				Waiting struct{ Reason, Message string }
+			}
+		}
+	}
+}
+
+func (p *pod) obstacle() string {
+	if p.Metadata.DeletionTimestamp != "" {
+		return "an earlier pod of that name is still ending"
+	}
+	why := "it is " + cmp.Or(p.Status.Phase, "Pending")
+	for _, c := range p.Status.Conditions {
+		if c.Type == "Ready" && c.Status == "True" {
+			return ""
+		}
+		if c.Status == "False" {
+			why = cmp.Or(c.Message, why)
+		}
+	}
+	for _, c := range p.Status.ContainerStatuses {
+		why = cmp.Or(c.State.Waiting.Message, c.State.Waiting.Reason, why)
+	}
+	return why
+}
+
+// kubectl runs in the user's own context, and decodes any answer into the object unless that is nil.
+func (s *statefulSet) kubectl(ctx context.Context, object any, args ...string) error {
+	if s.namespace != "" {
+		args = append(args, "--namespace="+s.namespace)
+	}
+	if object != nil {
+		args = append(args, "--output=json")
+	}
+	out, err := run(ctx, questionLimit, "kubectl", args...)
+	if err == nil && object != nil && len(out) > 0 {
+		err = json.Unmarshal(out, object)
+	}
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	return s.errorf("kubectl %s: %s", args[0], plain(err.Error()))
+}
+
+func (s *statefulSet) errorf(format string, args ...any) error {
+	return fmt.Errorf("StatefulSet %s: %w", strings.TrimPrefix(s.namespace+"/"+s.name, "/"), fmt.Errorf(format, args...))
+}
