@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os/exec"
 	"strings"
-	"syscall"
 	"time"
 	"unicode"
 )
@@ -27,8 +26,7 @@ func run(ctx context.Context, limit time.Duration, program string, args ...strin
 	var out, complaints tail
 	cmd := exec.CommandContext(limited, program, args...)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &out, &complaints, lastWait
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	kill := group(cmd)
 	err := cmd.Run()
 	switch {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay): // a server that it started may keep its output open
@@ -38,14 +36,14 @@ func run(ctx context.Context, limit time.Duration, program string, args ...strin
 		return out.text, nil
 	case limited.Err() != nil:
 		if cmd.Process != nil {
-			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+			kill()
 		}
 		return nil, cmp.Or(ctx.Err(), fmt.Errorf("it did not end within %v", limit))
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, fmt.Errorf("%s is not on PATH", program)
 	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("it cannot be run: %w; it must be one executable file, with no arguments, and a script must begin with #!", cause.Err)
+		return nil, fmt.Errorf("it cannot be run: %w; it must be one executable file, with no arguments, and a script needs #! on its first line", cause.Err)
 	}
 	said := strings.TrimSpace(string(complaints.text))
 	return nil, errors.New(cmp.Or(said[strings.LastIndexByte(said, '\n')+1:], err.Error()))
