@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -120,10 +119,9 @@ func (s *statefulSet) node(ordinal int) Node {
 func (s *statefulSet) isAt(ordinal int) func(Node) bool {
 	pod := s.node(ordinal)
 	return func(n Node) bool {
-		server := n.Address[strings.LastIndexByte(n.Address, '@')+1:]
-		server = server[strings.Index(server, "//")+1:]
-		host, _, _ := strings.Cut(strings.TrimPrefix(server, "/"), "/")
-		label, _, _ := strings.Cut(strings.ReplaceAll(host, ":", "."), ".")
+		_, host, _ := strings.Cut(n.Address, "://")
+		label := host[strings.LastIndexByte(host, '@')+1:] + "."
+		label = label[:strings.IndexAny(label, ".:/?")]
 		return n.Name == pod.Name || n.Address == pod.Address || strings.EqualFold(label, pod.Name)
 	}
 }
@@ -210,7 +208,7 @@ func (s *statefulSet) obstacle(ctx context.Context, now set, name string) (strin
 		return p.obstacle(), nil
 	}
 	var events struct{ Items []struct{ Message string } }
-	selector := "--field-selector=reason=FailedCreate,involvedObject.uid=" + url.PathEscape(now.Metadata.UID)
+	selector := "--field-selector=reason=FailedCreate,involvedObject.uid=" + now.Metadata.UID
 	if err := s.kubectl(ctx, &events, "get", "events", selector); err != nil && !isForbidden(err) {
 		return "", err
 	}
