@@ -26,6 +26,8 @@ const (
 	Registry    = "registry"
 	MQTT        = "mqtt"
 	Postgres    = "postgres"
+	Postgres2   = "postgres2"
+	Postgres3   = "postgres3"
 	S3          = "s3"
 
 	JobManager1  = "jobmanager1" // Flink 1.20
@@ -51,8 +53,10 @@ type Cluster struct {
 	MQTTTLS  string // host:port, with TLS and the password
 
 	Postgres string // the postgres:// URL of a superuser, with the password
-	Psql     string // the program, once Postgres has been started
-	JDBC     string // the jar of PostgreSQL's driver, likewise
+	// PostgresNodes has that, and the URLs of two more servers.
+	PostgresNodes []string
+	Psql          string // the program, once Postgres has been started
+	JDBC          string // the jar of PostgreSQL's driver, likewise
 
 	S3                 string // the endpoint's URL; see [Cluster.S3Env]
 	S3Bucket, S3Region string // the bucket exists

@@ -8,7 +8,8 @@
   status              list the servers
   run COMMAND...      run a command with the cluster up; if it was down, on fresh data, and stop it afterwards
 
-The servers are kafka, jobmanager, taskmanager, jobmanager1 and taskmanager1 (Flink 1.20), spark, registry, mqtt, postgres and s3.
+The servers are kafka, jobmanager, taskmanager, jobmanager1 and taskmanager1 (Flink 1.20), spark, registry, mqtt,
+postgres, postgres2, postgres3 and s3.
 
   WEIR_CLUSTER_OFFSET=100                a separate cluster, with every port 100 higher
   WEIR_CLUSTER_KAFKA_ADDRESS=10.77.0.1   Kafka also listens on port 19095 there, for a test's network namespace
@@ -47,11 +48,11 @@ SERVERS: dict[str, Callable[[Process, credentials.Credentials], Launch]] = {
     "spark": spark.connect,
     "registry": registry.apicurio,
     "mqtt": mqtt.mosquitto,
-    "postgres": postgres.server,
+    **dict.fromkeys(postgres.NAMES, postgres.server),
     "s3": s3.seaweedfs,
 }
 # On SIGTERM, PostgreSQL waits for its clients to leave, and the parts of SeaweedFS for each other.
-STOP_SIGNALS = {"postgres": signal.SIGINT, "s3": signal.SIGKILL}
+STOP_SIGNALS = {**dict.fromkeys(postgres.NAMES, signal.SIGINT), "s3": signal.SIGKILL}
 
 
 def start(settings: Settings, names: list[str]) -> None:
@@ -87,6 +88,7 @@ def option_for(settings: Settings, name: str) -> str:
 
 def describe(settings: Settings, secrets: credentials.Credentials) -> None:
     """Writes the fields of the Go type Cluster."""
+    databases = [f"postgres://{USER}:{secrets.password}@{settings.address(name)}/{postgres.DATABASE}?sslmode=disable" for name in postgres.NAMES]
     description = {
         "Kafka": settings.address("kafka"),
         "KafkaSASL": settings.address("kafka-sasl"),
@@ -98,7 +100,8 @@ def describe(settings: Settings, secrets: credentials.Credentials) -> None:
         "Registry": f"http://{settings.address('registry')}{registry.CONFLUENT_API}",
         "MQTT": settings.address("mqtt"),
         "MQTTTLS": settings.address("mqtt-tls"),
-        "Postgres": f"postgres://{USER}:{secrets.password}@{settings.address('postgres')}/{postgres.DATABASE}?sslmode=disable",
+        "Postgres": databases[0],
+        "PostgresNodes": databases,
         "Psql": str(install.postgres() / "psql") if Process(settings, "postgres").folder.exists() else "",
         "S3": f"http://{settings.address('s3')}",
         "S3Bucket": s3.BUCKET,
@@ -128,7 +131,8 @@ def stop(settings: Settings, names: list[str]) -> None:
 
 def clean(settings: Settings) -> None:
     end(settings, list(SERVERS), signal.SIGKILL)
-    postgres.clean(Process(settings, "postgres"))
+    for name in postgres.NAMES:
+        postgres.clean(Process(settings, name))
     shutil.rmtree(settings.folder, ignore_errors=True)
 
 

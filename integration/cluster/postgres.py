@@ -14,13 +14,14 @@ from process import Launch, Process
 from settings import LOOPBACK, USER
 from system import run, write
 
+NAMES = ("postgres", "postgres2", "postgres3")
 DATABASE = "postgres"
 # PostgreSQL refuses to run as root.
 ACCOUNT = "nobody" if os.geteuid() == 0 else None
 
 
 def server(process: Process, credentials: Credentials) -> Launch:
-    programs, port = install.postgres(), str(process.settings.port("postgres"))
+    programs, port = install.postgres(), str(process.settings.port(process.name))
     install.jdbc()
     data = home(process) / "data"
     if not data.exists():
@@ -29,10 +30,10 @@ def server(process: Process, credentials: Credentials) -> Launch:
         # After a kill it names a pid that may be a zombie's or another program's, and stops the server from starting.
         (data / "postmaster.pid").unlink(missing_ok=True)
     command = [str(programs / "postgres"), "-D", str(data), "-h", LOOPBACK, "-p", port]
-    for setting in ("unix_socket_directories=", "wal_level=logical", "shared_buffers=64MB", "timezone=UTC"):
+    for setting in ("unix_socket_directories=", "wal_level=logical", "shared_buffers=64MB", "timezone=UTC", "wal_retrieve_retry_interval=100ms"):
         command += ["-c", setting]
     probe = [str(programs / "pg_isready"), "--quiet", "--host", LOOPBACK, "--port", port, "--username", USER, "--dbname", DATABASE]
-    return Launch(command, ["postgres"], lambda: subprocess.call(probe) == 0, account=ACCOUNT)
+    return Launch(command, [process.name], lambda: subprocess.call(probe) == 0, account=ACCOUNT)
 
 
 def home(process: Process) -> Path:

@@ -27,6 +27,8 @@ PORTS = {
     "mqtt": 11883,
     "mqtt-tls": 18883,
     "postgres": 15432,
+    "postgres2": 15433,
+    "postgres3": 15434,
     "s3": 18333,
     "s3-grpc": 18334,
     "s3-master": 18335,

@@ -17,6 +17,7 @@ import (
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/draw"
 	"github.com/weir/weir/internal/optimizer"
+	"github.com/weir/weir/internal/table/spread"
 )
 
 // The exit codes.
@@ -94,7 +95,7 @@ func report(stderr io.Writer, err error) int {
 		return int(reported)
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted
-	case errors.As(err, new(*optimizer.Infeasible)):
+	case errors.As(err, new(*optimizer.Infeasible)), errors.As(err, new(*spread.NoRoom)):
 		code = exitNoPlan
 	case diag.IsBadInput(err):
 		code, prefix = exitBadInput, ""

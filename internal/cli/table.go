@@ -28,7 +28,7 @@ func tableCommand(c *console) *cobra.Command {
   weir sql "SELECT count(*) FROM ais WHERE st_distance(lat, lon, 34.1, -119.4) < 2000" --stats`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(tableCreateCommand(c), tableLoadCommand(c), tableShowCommand(c), tableIndexCommand(c), tableLayoutCommand(c), tableTierCommand(c), tableVacuumCommand(c), tableDropCommand(c))
+	cmd.AddCommand(tableCreateCommand(c), tableLoadCommand(c), tableShowCommand(c), tableIndexCommand(c), tableLayoutCommand(c), tableTierCommand(c), tableNodesCommand(c), tableVacuumCommand(c), tableDropCommand(c))
 	return cmd
 }
 

@@ -64,7 +64,7 @@ func tableTierCommand(c *console) *cobra.Command {
 		} else if !changed("every") {
 			every = time.Minute
 		}
-		return c.keepMoving(ctx, v.Name, moving, every)
+		return c.watchTable(ctx, v.Name, every, func(latest *table.View) error { return c.move(ctx, latest, moving, false) })
 	})
 	return cmd
 }
@@ -103,8 +103,8 @@ func (c *console) move(ctx context.Context, v *table.View, m table.Moving, alway
 	return err
 }
 
-// keepMoving waits out whatever is out of reach, and follows changes to the table's definition.
-func (c *console) keepMoving(ctx context.Context, name string, m table.Moving, every time.Duration) error {
+// watchTable does work again and again. It waits out whatever is out of reach, and follows changes to the table's definition.
+func (c *console) watchTable(ctx context.Context, name string, every time.Duration, work func(*table.View) error) error {
 	for {
 		t, err := openTable(name)
 		var latest *table.View
@@ -112,7 +112,7 @@ func (c *console) keepMoving(ctx context.Context, name string, m table.Moving, e
 			latest, err = t.View(ctx, delta.Latest)
 		}
 		if err == nil {
-			err = c.move(ctx, latest, m, false)
+			err = work(latest)
 		}
 		if errors.Is(err, connector.ErrUnreachable) || errors.Is(err, object.ErrUnreachable) {
 			c.warn(fmt.Sprintf("%v; trying again in %s", err, unit.Duration(every)))

@@ -2,11 +2,9 @@ package table
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/connector"
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/expr"
 	"github.com/weir/weir/internal/syntax"
@@ -15,7 +13,7 @@ import (
 
 // Insert adds rows with the table's columns to the hot tier, all or none.
 func (t *Tiers) Insert(ctx context.Context, rows *batch.Batch) error {
-	return t.view.blame(t.write(ctx, func(tx *hot.Tx) error { return t.insert(ctx, tx, rows, true) }))
+	return t.view.blame(t.change(ctx, func(tx *hot.Tx) error { return t.insert(ctx, tx, rows, true) }))
 }
 
 // insert looks for the keys in both tiers, if they are new.
@@ -45,11 +43,15 @@ func (t *Tiers) Delete(ctx context.Context, where *syntax.Expr) (int64, error) {
 
 // Update is Delete, and puts what set makes of each row in its place. set has an expression for every column.
 func (t *Tiers) Update(ctx context.Context, where *syntax.Expr, set []*expr.Expr) (int64, error) {
-	newKeys := slices.ContainsFunc(t.db.Key, func(c int) bool {
+	changes := func(c int) bool {
 		from, plain := set[c].Column()
 		return !plain || from != c
-	})
+	}
+	newKeys := slices.ContainsFunc(t.db.Key, changes)
 	return t.replace(ctx, where, func(tx *hot.Tx, old *batch.Batch) error {
+		if tx.Spread() && changes(t.db.Key[0]) {
+			return diag.Errorf(diag.Pos{}, "%q says which node a row is on, and a row that left one node might not reach the next; INSERT the new rows, and then DELETE the old ones", t.view.Tier.Key[0])
+		}
 		rows, projection := batch.New(old.Types()), expr.NewProjection(set)
 		for from := 0; from < old.Rows; from += batch.Size {
 			some, err := projection.Eval(old.Slice(from, min(from+batch.Size, old.Rows)))
@@ -68,7 +70,8 @@ func (t *Tiers) replace(ctx context.Context, where *syntax.Expr, with func(*hot.
 		where = &syntax.Expr{Op: syntax.Bool, Text: "true"}
 	}
 	old, columns := batch.New(t.view.Schema.Types()), t.view.everyColumn()
-	err := t.write(ctx, func(tx *hot.Tx) error {
+	err := t.change(ctx, func(tx *hot.Tx) error {
+		old.Reset()
 		if err := t.refuseCold(ctx, where); err != nil {
 			return err
 		}
@@ -127,66 +130,4 @@ func matching(where *syntax.Expr, schema batch.Schema, each func(func(*batch.Bat
 		}
 		return use(b, rows)
 	})
-}
-
-// A hotDestination inserts each delivery in one transaction, which has the count in it.
-type hotDestination struct {
-	view  *View
-	fit   *expr.Projection
-	tiers *Tiers
-	name  string
-	// stored is the count that the tier had after this writer's last look.
-	stored int64
-}
-
-func (d *hotDestination) Open(ctx context.Context, name string) (count int64, err error) {
-	_ = d.Close()
-	if d.tiers, err = d.view.Tiers(ctx); err != nil {
-		return 0, err
-	}
-	d.name = name
-	err = d.tiers.write(ctx, func(tx *hot.Tx) (err error) { // as a writer, which waits for a delivery whose answer was lost
-		d.stored, err = tx.Entries(name)
-		return err
-	})
-	return max(d.stored, d.tiers.view.Snapshot.Txns[name]), unreachable(d.view.blame(err)) // the stream may be older than the tier
-}
-
-func (d *hotDestination) Deliver(ctx context.Context, entries []connector.Entry, count int64) error {
-	rows := batch.New(d.view.Schema.Types())
-	for _, e := range entries {
-		if e.Rows == nil {
-			continue
-		}
-		fitted, err := d.fit.Eval(e.Rows)
-		if err != nil {
-			return err
-		}
-		rows.Append(fitted)
-	}
-	if rows.Rows == 0 {
-		return nil // watermarks mean nothing here, so they may as well be offered again
-	}
-	err := d.tiers.write(ctx, func(tx *hot.Tx) error {
-		if stored, err := tx.Entries(d.name); err != nil {
-			return err
-		} else if stored != d.stored {
-			return errors.New("another run of this job has written to it meanwhile")
-		} else if err := d.tiers.insert(ctx, tx, rows, true); err != nil {
-			return err
-		}
-		return tx.SetEntries(d.name, count)
-	})
-	if err == nil {
-		d.stored = count
-	}
-	return unreachable(d.view.blame(err))
-}
-
-func (d *hotDestination) Close() error {
-	if d.tiers != nil {
-		d.view = d.tiers.view
-		d.tiers.Close()
-	}
-	return nil
 }

@@ -86,21 +86,36 @@ func (t *Tiers) finish(ctx context.Context, state hot.State, m Moving) (rows int
 			return 0, conflict
 		}
 	}
-	m.reach(Committed)
+	if m.reach(Committed); state.Spread() {
+		// Nodes drop their rows one by one, and a query may come to a node late. So first every query must have them in its view.
+		if err = t.write(ctx, func(*hot.Tx) error { return nil }); err == nil {
+			err = t.db.AwaitReaders(ctx)
+		}
+		if err != nil {
+			return 0, t.view.blame(err)
+		}
+	}
 	err = t.write(ctx, func(tx *hot.Tx) (err error) {
 		if t.view.moved(state) < state.Begun {
 			return cmp.Or(conflict, errAstray)
+		} else if tx.Spread() != state.Spread() {
+			return errSpread
 		} else if tx.Dropped < state.Begun {
 			rows, err = tx.Drop()
 			m.reach(Dropping)
 		}
 		return err
 	})
-	if err != nil {
+	if errors.Is(err, errSpread) {
+		state.Generation = 1
+		return t.finish(ctx, state, m)
+	} else if err != nil {
 		return 0, t.view.blame(err)
 	}
 	return rows, nil
 }
+
+var errSpread = errors.New("the tier has been spread meanwhile")
 
 // copyFrozen commits a move's rows after the view, which lacks them.
 func (t *Tiers) copyFrozen(ctx context.Context, state hot.State, m Moving) error {

@@ -265,7 +265,16 @@ func (t *Tiers) Close() { t.db.Close() }
 
 // write makes a change while no other writer can, with the view brought up to date. Meanwhile the log can gain no rows but those that are frozen.
 func (t *Tiers) write(ctx context.Context, change func(*hot.Tx) error) error {
-	return t.db.Write(ctx, func(tx *hot.Tx) error {
+	return t.db.Write(ctx, t.current(ctx, change))
+}
+
+// change is write for a change to rows alone, which may be called again if it meets another.
+func (t *Tiers) change(ctx context.Context, change func(*hot.Tx) error) error {
+	return t.db.Change(ctx, t.current(ctx, change))
+}
+
+func (t *Tiers) current(ctx context.Context, change func(*hot.Tx) error) func(*hot.Tx) error {
+	return func(tx *hot.Tx) error {
 		if err := t.checkThere(); err != nil {
 			return err
 		}
@@ -279,7 +288,7 @@ func (t *Tiers) write(ctx context.Context, change func(*hot.Tx) error) error {
 		err = change(tx)
 		tx.LogVersion = t.view.Snapshot.Version
 		return err
-	})
+	}
 }
 
 // A TierState is what weir table show prints of a hot tier.
@@ -318,13 +327,22 @@ func (t *Table) DropTiers(ctx context.Context) (left, err error) {
 	if err := t.Drop(); err != nil || left != nil {
 		return left, err
 	}
-	db, left := v.connect(ctx, t.Tier, false)
-	if left == nil {
-		defer db.Close()
-		left = db.Destroy(ctx)
-	}
+	left = v.destroyTier(ctx)
 	if left != nil {
 		left = fmt.Errorf("%w; drop the tables there whose names begin with %s", left, tierName(v.Snapshot.ID()))
 	}
 	return left, nil
+}
+
+func (v *View) destroyTier(ctx context.Context) error {
+	db, err := v.connect(ctx, v.Tier, false)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	nodes, err := v.Nodes()
+	if err == nil {
+		err = nodes.Destroy(ctx)
+	}
+	return errors.Join(err, db.Destroy(ctx))
 }

@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -77,7 +78,7 @@ func (v *View) scanTiers(ctx context.Context) (*TierScan, error) {
 
 func (p *pairing) filter(where *syntax.Expr) hot.Filter {
 	if p.view.moved(p.tx.State) > p.tx.Dropped { // the frozen rows are in the cold tier too
-		return p.tx.Filter(where).Unfrozen()
+		return p.tx.Filter(where).Without(p.tx.Begun)
 	}
 	return p.tx.Filter(where)
 }
@@ -125,6 +126,9 @@ func (s *TierScan) Usage() connector.Usage { return s.cold.Usage() }
 // Digest differs once the table's rows may.
 func (s *TierScan) Digest() (string, error) {
 	cold, err := s.cold.Digest()
+	if s.tx.Spread() { // whose writers count nothing in common
+		return rand.Text(), err
+	}
 	return fmt.Sprint(cold, " ", s.tx.Writes), err
 }
 
@@ -201,7 +205,7 @@ const (
 // results, under the given names. It is nil unless that is exact and, by the first rows, cheaper. read are the columns that it spares.
 func (s *TierScan) Summary(where *syntax.Expr, by []int, calls []hot.Call, names []string, read []int) connector.Source {
 	f, schema := s.filter(where), s.Schema().Pick(by)
-	if s.hot == nil || f.Loose || slices.ContainsFunc(schema.Types(), func(t batch.Type) bool { return !hot.CanGroup(t) }) {
+	if s.hot == nil || f.Loose || s.tx.Spread() || slices.ContainsFunc(schema.Types(), func(t batch.Type) bool { return !hot.CanGroup(t) }) {
 		return nil
 	}
 	for _, call := range calls {

@@ -8,17 +8,18 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
-	"errors"
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/diag"
 )
 
 // version is that of the tables below, and of how values are stored. Lists and structs are in the wire format of package batch.
-const version = 1
+// A tier that is spread over nodes has the next, and the tables of package spread.
+const (
+	version       = 1
+	SpreadVersion = 2
+)
 
 // A Database is a place for hot tiers, and what sets its kind apart.
 type Database interface {
@@ -38,6 +39,8 @@ type dialect struct {
 	exclude, lock string
 	// numbered has parameters as $1, and declares has cursors on the server, since a connection carries one result at a time.
 	numbered, declares bool
+	// gated has the lock [Gate], since its tiers may be spread.
+	gated bool
 	// nan stands for NaN. It must equal itself and follow every number.
 	nan any
 	// parameters is about how many a statement takes at best speed.
@@ -57,7 +60,8 @@ func (s Shape) String() string {
 	return fmt.Sprintf("the key %s and the time %s, among %s", strings.Join(s.Columns.Pick(s.Key).Names(), ","), s.Columns[s.Time].Name, s.Columns)
 }
 
-func (s Shape) table(suffix string) string {
+// Table returns the name of one of the tier's tables, in quotes.
+func (s Shape) Table(suffix string) string {
 	return `"` + strings.ReplaceAll(s.Name, `"`, `""`) + "_" + suffix + `"`
 }
 
@@ -69,8 +73,10 @@ type State struct {
 	Begun, Dropped int64
 	// LogVersion is the earliest version of the cold tier that goes with these rows.
 	LogVersion int64
-	// Writes counts the transactions that have been committed.
+	// Writes counts the transactions that have been committed, but for those of [DB.Change] in a spread tier.
 	Writes int64
+	// Generation numbers the routing of a tier that is spread over nodes, and is 0 for any other.
+	Generation int64
 }
 
 // A DB is one connection to a tier, which has one transaction at a time.
@@ -79,6 +85,7 @@ type DB struct {
 	*dialect
 	database Database
 	pool     *sql.DB
+	load     loadSample
 }
 
 // Open connects to a tier. With create, it makes the tier unless it is there.
@@ -88,7 +95,7 @@ func Open(ctx context.Context, database Database, shape Shape, create bool) (*DB
 		return nil, database.explain(err)
 	}
 	pool.SetMaxOpenConns(1)
-	db := &DB{shape, database.dialect(), database, pool}
+	db := &DB{Shape: shape, dialect: database.dialect(), database: database, pool: pool}
 	if err = pool.PingContext(ctx); err == nil && create {
 		err = db.create(ctx)
 	}
@@ -100,31 +107,45 @@ func Open(ctx context.Context, database Database, shape Shape, create bool) (*DB
 }
 
 // Close ends the connection. What was committed is safe whether or not that goes well.
-func (db *DB) Close() { _ = db.pool.Close() }
+func (db *DB) Close() {
+	db.reportLoad(0)
+	_ = db.pool.Close()
+}
 
 func (db *DB) create(ctx context.Context) error {
-	var columns []string
-	for c, column := range db.Columns {
-		columns = append(columns, name(c)+" "+db.stored(column.Type))
-	}
-	rows := db.table("rows")
 	return db.define(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, db.spell(`INSERT INTO `+db.table("state")+` VALUES (1, ?, ?, ?, 0, 0, 0, 0) ON CONFLICT DO NOTHING`), version, []byte(db.String()), rand.Text())
+		_, err := tx.ExecContext(ctx, db.spell(`INSERT INTO `+db.Table("state")+` VALUES (1, ?, ?, ?, 0, 0, 0, 0) ON CONFLICT DO NOTHING`), version, []byte(db.String()), rand.Text())
 		return err
-	},
+	}, append([]string{
 		db.exclude,
-		`CREATE TABLE IF NOT EXISTS `+db.table("state")+` (one integer PRIMARY KEY, version integer, shape `+db.bytes+`, id text, begun bigint, dropped bigint, log_version bigint, writes bigint)`,
-		`CREATE TABLE IF NOT EXISTS `+db.table("streams")+` (name text PRIMARY KEY, entries bigint NOT NULL)`,
-		`CREATE TABLE IF NOT EXISTS `+rows+` (`+strings.Join(columns, ", ")+`, move bigint NOT NULL DEFAULT 0, PRIMARY KEY (`+names(db.Key)+`))`,
-		`CREATE INDEX IF NOT EXISTS `+db.table("time")+` ON `+rows+` (`+name(db.Time)+`)`,
-		`CREATE INDEX IF NOT EXISTS `+db.table("move")+` ON `+rows+` (move) WHERE `+frozen,
-	)
+		`CREATE TABLE IF NOT EXISTS ` + db.Table("state") + ` (one integer PRIMARY KEY, version integer, shape ` + db.bytes + `, id text, begun bigint, dropped bigint, log_version bigint, writes bigint)`,
+		`CREATE TABLE IF NOT EXISTS ` + db.Table("streams") + ` (name text PRIMARY KEY, entries bigint NOT NULL)`,
+	}, db.defineRows(db.Shape)...)...)
+}
+
+// defineColumns lists the stored columns with their types.
+func (d *dialect) defineColumns(s Shape) string {
+	var columns []string
+	for c, column := range s.Columns {
+		columns = append(columns, name(c)+" "+d.stored(column.Type))
+	}
+	return strings.Join(columns, ", ") + ", move bigint NOT NULL DEFAULT 0"
+}
+
+// defineRows returns the statements that make the table of rows, unless it is there.
+func (d *dialect) defineRows(s Shape) []string {
+	rows := s.Table("rows")
+	return []string{
+		`CREATE TABLE IF NOT EXISTS ` + rows + ` (` + d.defineColumns(s) + `, PRIMARY KEY (` + names(s.Key) + `))`,
+		`CREATE INDEX IF NOT EXISTS ` + s.Table("time") + ` ON ` + rows + ` (` + name(s.Time) + `)`,
+		`CREATE INDEX IF NOT EXISTS ` + s.Table("move") + ` ON ` + rows + ` (move) WHERE ` + frozen,
+	}
 }
 
 // Destroy deletes the tier with all its rows, once its readers have ended. It holds up no other tier meanwhile.
 func (db *DB) Destroy(ctx context.Context) error {
 	const drop = "DROP TABLE IF EXISTS "
-	return db.database.explain(db.define(ctx, func(*sql.Tx) error { return nil }, drop+db.table("state"), drop+db.table("streams"), drop+db.table("rows")))
+	return db.database.explain(db.define(ctx, func(*sql.Tx) error { return nil }, drop+db.Table("state"), drop+db.Table("streams"), drop+db.Table("rows")))
 }
 
 // define runs some statements and then finish, all or none.
@@ -160,105 +181,4 @@ func (d *dialect) spell(statement string) string {
 		out.WriteString(part)
 	}
 	return out.String()
-}
-
-// A Tx is a transaction. Goroutines may share its queries.
-type Tx struct {
-	// State is as the transaction found it. A writer's changes to it are committed.
-	State
-	db   *DB
-	tx   *sql.Tx
-	life context.Context
-	stop context.CancelFunc
-
-	mu      sync.Mutex // held while the connection is in use
-	cursors int
-}
-
-// Read takes a snapshot, which lasts until [Tx.Close] whatever becomes of ctx.
-func (db *DB) Read(ctx context.Context) (*Tx, error) {
-	life, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer context.AfterFunc(ctx, stop)()
-	return db.start(life, stop, false)
-}
-
-// Write waits until no other writer, on any machine, is at work. Nothing lasts unless change succeeds.
-func (db *DB) Write(ctx context.Context, change func(*Tx) error) error {
-	life, stop := context.WithCancel(ctx)
-	tx, err := db.start(life, stop, true)
-	if err != nil {
-		return err
-	}
-	defer tx.Close()
-	if err := change(tx); err != nil {
-		return err
-	}
-	if _, err := tx.exec(`UPDATE `+db.table("state")+` SET begun = ?, dropped = ?, log_version = ?, writes = writes + 1`, tx.Begun, tx.Dropped, tx.LogVersion); err != nil {
-		return err
-	}
-	if err := tx.tx.Commit(); err != nil {
-		return fmt.Errorf("the change may or may not have been made: %w", db.database.explain(err))
-	}
-	return nil
-}
-
-func (db *DB) start(life context.Context, stop context.CancelFunc, write bool) (_ *Tx, err error) {
-	tx := &Tx{db: db, life: life, stop: stop}
-	if tx.tx, err = db.database.begin(life, db.pool, write); err != nil {
-		defer stop()
-		return nil, tx.explain(err)
-	}
-	query := `SELECT version, shape, id, begun, dropped, log_version, writes FROM ` + db.table("state")
-	if write {
-		query += db.lock
-	}
-	var found int
-	var shape []byte
-	err = tx.tx.QueryRowContext(life, query).Scan(&found, &shape, &tx.ID, &tx.Begun, &tx.Dropped, &tx.LogVersion, &tx.Writes)
-	switch {
-	case found > version:
-		err = diag.Errorf(diag.Pos{}, "its hot tier has format version %d, and this Weir reads %d; use a later release", found, version)
-	case err != nil:
-		err = tx.explain(err)
-	case string(shape) != db.String():
-		err = diag.Errorf(diag.Pos{}, "its hot tier was made with %s, and not with %s", shape, db.Shape)
-	default:
-		return tx, nil
-	}
-	tx.Close()
-	return nil, err
-}
-
-// Close undoes what has not been committed, and interrupts any query that is under way.
-func (tx *Tx) Close() {
-	if tx.mu.TryLock() {
-		_ = tx.tx.Rollback() // which the end of the connection does too
-		tx.mu.Unlock()
-	}
-	tx.stop()
-}
-
-func (tx *Tx) explain(err error) error {
-	if err != nil && tx.life.Err() != nil {
-		return tx.life.Err()
-	}
-	return tx.db.database.explain(err)
-}
-
-func (tx *Tx) exec(statement string, args ...any) (rows int64, err error) {
-	result, err := tx.tx.ExecContext(tx.life, tx.db.spell(statement), args...)
-	if err == nil {
-		rows, err = result.RowsAffected()
-	}
-	return rows, tx.explain(err)
-}
-
-// number runs a query for one integer, and returns otherwise if it has no row.
-func (tx *Tx) number(otherwise int64, query string, args ...any) (n int64, err error) {
-	tx.mu.Lock()
-	defer tx.mu.Unlock()
-	if err = tx.tx.QueryRowContext(tx.life, tx.db.spell(query), args...).Scan(&n); errors.Is(err, sql.ErrNoRows) {
-		return otherwise, nil
-	}
-	return n, tx.explain(err)
 }

@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -34,7 +35,7 @@ var errAddress = errors.New("the address is not valid; check its port, and write
 // Text is stored as bytes, which may be any, and are compared as Weir compares them whatever the database's collation.
 var postgresDialect = dialect{
 	integer: "bigint", float: "double precision", text: "bytea", bytes: "bytea", nan: math.NaN(), parameters: 4096,
-	exclude: "SELECT pg_advisory_xact_lock(2003134834)", lock: " FOR UPDATE", numbered: true, declares: true,
+	exclude: "SELECT pg_advisory_xact_lock(2003134834)", lock: " FOR UPDATE", numbered: true, declares: true, gated: true,
 }
 
 func (Postgres) dialect() *dialect { return &postgresDialect }
@@ -67,7 +68,8 @@ func (p Postgres) Check() error {
 	return err
 }
 
-func (p Postgres) connect(bool) (*sql.DB, error) {
+// Config returns how to connect. It holds the password.
+func (p Postgres) Config() (*pgx.ConnConfig, error) {
 	address, password, err := p.split()
 	if err != nil {
 		return nil, err
@@ -83,7 +85,33 @@ func (p Postgres) connect(bool) (*sql.DB, error) {
 		config.ConnectTimeout = connectWait
 	}
 	config.DefaultQueryExecMode = pgx.QueryExecModeDescribeExec // few statements come twice
+	return config, nil
+}
+
+func (p Postgres) connect(bool) (*sql.DB, error) {
+	config, err := p.Config()
+	if err != nil {
+		return nil, err
+	}
 	return stdlib.OpenDB(*config), nil
+}
+
+// Keywords returns the address as libpq's settings, for one server to reach another by. It holds the password.
+func (p Postgres) Keywords() (map[string]string, error) {
+	config, err := p.Config()
+	if err != nil {
+		return nil, err
+	}
+	keywords := map[string]string{"connect_timeout": "5", "keepalives_idle": "5", "keepalives_interval": "2", "keepalives_count": "3", "tcp_user_timeout": "15000"}
+	u, _ := url.Parse(config.ConnString()) // as split has
+	for key, values := range u.Query() {
+		keywords[key] = values[0]
+	}
+	keywords["host"], keywords["port"], keywords["user"], keywords["dbname"] = config.Host, strconv.Itoa(int(config.Port)), config.User, cmp.Or(config.Database, config.User)
+	if config.Password != "" {
+		keywords["password"] = config.Password
+	}
+	return keywords, nil
 }
 
 // begin lets a writer see all that was committed before it had the lock.
@@ -94,19 +122,22 @@ func (Postgres) begin(ctx context.Context, db *sql.DB, write bool) (*sql.Tx, err
 	return db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
 }
 
-func (p Postgres) explain(err error) error {
+func (p Postgres) explain(err error) error { return p.Explain("its hot tier", err) }
+
+// Explain words an error of the server's for the user, who knows that as what. It marks one that waiting may cure.
+func (p Postgres) Explain(what string, err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
 	at := document.Location{Text: string(p)}
-	where, text := "its hot tier at "+at.String(), strings.Join(strings.Fields(at.Redact(err.Error())), " ")
+	where, text := what+" at "+at.String(), strings.Join(strings.Fields(at.Redact(err.Error())), " ")
 	refusal, answered := errors.AsType[*pgconn.PgError](err)
 	_, broken := errors.AsType[net.Error](err)
 	switch {
 	case answered && ofClass(refusal, "28", "3D", "42501"), diag.IsBadInput(err): // the login, the database or a privilege
 		return diag.Errorf(diag.Pos{}, "%s: %s", where, text)
 	case answered && ofClass(refusal, "08", "57P", "53300"), // the connection, a restart or too many clients
-		!answered && (broken || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, driver.ErrBadConn) || pgconn.SafeToRetry(err)):
+		!answered && (broken || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, context.DeadlineExceeded) || pgconn.SafeToRetry(err)):
 		return fmt.Errorf("%s is %w: %s", where, connector.ErrUnreachable, text)
 	}
 	return fmt.Errorf("%s: %s", where, text)

@@ -43,7 +43,15 @@ func (tx *Tx) Select(columns []int, f Filter) *Cursor {
 	if list == nil {
 		list, c.types, c.finish = []string{"1"}, []batch.Type{batch.Int.Type()}, func(b *batch.Batch) *batch.Batch { return b.Pick(nil) }
 	}
-	c.query = "SELECT " + strings.Join(list, ", ") + " FROM " + tx.db.table("rows") + f.clause()
+	if key, finish := tx.db.Key[0], c.finish; tx.Spread() { // which says where the load falls
+		list, c.types = append(list, name(key)), append(c.types, tx.db.Columns[key].Type)
+		c.finish = func(b *batch.Batch) *batch.Batch {
+			last := len(b.Columns) - 1
+			tx.noteLoad(b.Columns[last])
+			return finish(&batch.Batch{Rows: b.Rows, Columns: b.Columns[:last]})
+		}
+	}
+	c.query = "SELECT " + strings.Join(list, ", ") + " FROM " + tx.rows() + f.clause()
 	return c
 }
 
@@ -55,7 +63,7 @@ func (c *Cursor) ByTime() *Cursor {
 
 // Count counts the rows that a filter passes, up to most.
 func (tx *Tx) Count(f Filter, most int64) (int64, error) {
-	return tx.number(0, "SELECT count(*) FROM (SELECT 1 FROM "+tx.db.table("rows")+f.clause()+" LIMIT ?) AS passed", append(slices.Clip(f.args), most)...)
+	return tx.number(0, "SELECT count(*) FROM (SELECT 1 FROM "+tx.rows()+f.clause()+" LIMIT ?) AS passed", append(slices.Clip(f.args), most)...)
 }
 
 // A Call is count, sum, min or max of a column. For count(*), the column is negative.
@@ -101,7 +109,7 @@ func (tx *Tx) Summarise(by []int, calls []Call, f Filter) *Cursor {
 			list, c.types = append(list, call.Function+"("+name(call.Column)+")"), append(c.types, t)
 		}
 	}
-	c.query = "SELECT " + strings.Join(list, ", ") + " FROM " + tx.db.table("rows") + f.clause() + groups
+	c.query = "SELECT " + strings.Join(list, ", ") + " FROM " + tx.rows() + f.clause() + groups
 	c.finish = func(b *batch.Batch) *batch.Batch {
 		for i, call := range calls {
 			if at := len(by) + i; call.Function == "sum" {

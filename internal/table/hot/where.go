@@ -1,6 +1,7 @@
 package hot
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -26,8 +27,10 @@ type Filter struct {
 // Frozen passes the rows of the move that is under way.
 func Frozen() Filter { return Filter{text: frozen} }
 
-// Unfrozen returns f less the rows of the move that is under way.
-func (f Filter) Unfrozen() Filter { return join(" AND ", []Filter{f, {text: "move = 0"}}) }
+// Without returns f less the rows of a move.
+func (f Filter) Without(move int64) Filter {
+	return join(" AND ", []Filter{f, {text: fmt.Sprint("move <> ", move)}})
+}
 
 func (f Filter) clause() string {
 	if f.text == "" {
