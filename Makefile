@@ -11,7 +11,7 @@ export PYTHONDONTWRITEBYTECODE := 1
 # A shared cache would replay findings under another clone's paths, where their nolint comments cannot be read.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
-.PHONY: build test race lint tools generate launcher cluster cluster-stop integration check-search bench-engine bench-search bench-costs bench-flink bench-autopilot bench-moira bench-service bench-synopses bench-learning bench-patterns bench-tables bench-analytics
+.PHONY: build test race lint tools generate launcher cluster cluster-stop integration check-search bench-engine bench-search bench-costs bench-flink bench-autopilot bench-moira bench-service bench-synopses bench-learning bench-patterns bench-tables bench-analytics bench-nodes
 
 build:
 	CGO_ENABLED=0 go build -o bin/weir ./cmd/weir
@@ -126,3 +126,8 @@ bench-tables: .tools/venv/installed
 # FLAGS may pick a part: make bench-analytics FLAGS="-only skab"
 bench-analytics: build .tools/venv/installed
 	go run ./benchmarks/analytics -python $(PYTHON) $(FLAGS)
+
+# It starts the cluster's three PostgreSQL servers, and leaves them running. FLAGS may pick a part: make bench-nodes FLAGS="-only move"
+bench-nodes:
+	$(CLUSTER) start postgres postgres2 postgres3
+	go run ./benchmarks/nodes $(FLAGS)

@@ -5,6 +5,7 @@ package cluster
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net"
 	"os"
@@ -74,11 +75,20 @@ type Cluster struct {
 // Use returns the cluster. It fails the test if one of the named servers is down, or with no names, if any is.
 func Use(t testing.TB, servers ...string) Cluster {
 	t.Helper()
+	c, err := Find(repositoryRoot(t), servers...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+// Find is [Use] for a benchmark, which knows the repository's folder.
+func Find(root string, servers ...string) (Cluster, error) {
 	offset, err := strconv.Atoi(cmp.Or(os.Getenv("WEIR_CLUSTER_OFFSET"), "0"))
 	if err != nil {
-		t.Fatalf("WEIR_CLUSTER_OFFSET: %v", err)
+		return Cluster{}, fmt.Errorf("WEIR_CLUSTER_OFFSET: %w", err)
 	}
-	home := filepath.Join(repositoryRoot(t), ".tools", "cluster")
+	home := filepath.Join(root, ".tools", "cluster")
 	folder := filepath.Join(home, "run", strconv.Itoa(offset))
 	var described struct {
 		Cluster
@@ -89,7 +99,7 @@ func Use(t testing.TB, servers ...string) Cluster {
 		err = json.Unmarshal(text, &described)
 	}
 	if err != nil {
-		t.Fatalf("there is no cluster (%v); run make cluster", err)
+		return Cluster{}, fmt.Errorf("there is no cluster (%w); run make cluster", err)
 	}
 	all := slices.Sorted(maps.Keys(described.Listeners))
 	if len(servers) == 0 {
@@ -98,11 +108,11 @@ func Use(t testing.TB, servers ...string) Cluster {
 	for _, name := range servers {
 		address, ok := described.Listeners[name]
 		if !ok {
-			t.Fatalf("no server %q; there are %v", name, all)
+			return Cluster{}, fmt.Errorf("no server %q; there are %v", name, all)
 		}
 		conn, err := net.DialTimeout("tcp", address, 5*time.Second)
 		if err != nil {
-			t.Fatalf("%s is down (%v); run make cluster", name, err)
+			return Cluster{}, fmt.Errorf("%s is down (%w); run make cluster", name, err)
 		}
 		conn.Close()
 	}
@@ -110,7 +120,18 @@ func Use(t testing.TB, servers ...string) Cluster {
 	c.FlinkHome, c.SparkHome = filepath.Join(home, "flink"), filepath.Join(home, "spark")
 	c.Flink1Home, c.FlinkConf = filepath.Join(home, "flink1"), filepath.Join(folder, "flink", "conf")
 	c.JDBC = filepath.Join(home, "jdbc", "postgresql.jar")
-	return c
+	return c, nil
+}
+
+// NodeVariable is where the addresses of [Cluster.Nodes] look for the password.
+const NodeVariable = "NODE_PASSWORD"
+
+// Nodes returns PostgresNodes as a table's nodes are given.
+func (c Cluster) Nodes() (addresses []string) {
+	for _, url := range c.PostgresNodes {
+		addresses = append(addresses, strings.Replace(url, ":"+c.Password+"@", ":${"+NodeVariable+"}@", 1))
+	}
+	return addresses
 }
 
 // S3Env returns the variables, each NAME=VALUE, that lead an S3 client to this cluster and nowhere else.

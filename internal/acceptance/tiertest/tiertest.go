@@ -74,7 +74,11 @@ func killed(t *testing.T, cmd *exec.Cmd, err error) bool {
 }
 
 // A Suite names a hot tier's database and a way for its moves, as weir table tier does. Either may be empty.
-type Suite struct{ Hot, Via string }
+type Suite struct {
+	Hot, Via string
+	// Nodes are the addresses of further nodes, and Cuts the key from which each has the rows.
+	Nodes, Cuts []string
+}
 
 // Run runs every case.
 func (s Suite) Run(t *testing.T) {
@@ -139,6 +143,11 @@ func (s Suite) create(t *testing.T, key string, columns ...string) string {
 	must(t, args...)
 	must(t, "table", "tier", name, "--key", key, "--time", "time", "--hot", s.Hot)
 	t.Cleanup(func() { must(t, "table", "drop", name, "--rows") })
+	for i, cut := range s.Cuts {
+		must(t, "table", "nodes", "add", name, fmt.Sprint("n", i), s.Nodes[i])
+		must(t, "table", "nodes", "split", name, cut)
+		must(t, "table", "nodes", "move", name, cut, fmt.Sprint("n", i))
+	}
 	return name
 }
 
