@@ -88,7 +88,13 @@ func TestNodesAreBorrowedAndGivenBack(t *testing.T) {
 	r := newRig(t, 1)
 	dir := t.TempDir()
 	lender, calls := filepath.Join(dir, "lend"), filepath.Join(dir, "calls")
-	r.must(os.WriteFile(lender, fmt.Appendf(nil, `LENDER`, calls, r.Nodes()[2]), 0o700))
+	r.must(os.WriteFile(lender, fmt.Appendf(nil, `#!/bin/sh
+echo "$1" >>%s
+case $1 in
+acquire) echo 'third %s' ;;
+releasable) echo third ;;
+esac
+`, calls, r.Nodes()[2]), 0o700))
 	r.fill(0, 9000, fresh)
 	size := r.survey().Nodes[0].Bytes
 	r.nodes(0, "", "set", "--size", fmt.Sprintf("%.0fB", 0.6*size))

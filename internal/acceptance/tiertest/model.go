@@ -88,6 +88,9 @@ func (s Suite) Model(t *testing.T) {
 			verb, got = "load", fmt.Sprint("load ", len(ids))
 		case kind < 9:
 			shift := r.IntN(3)
+			if s.Cuts != nil { // no row may change its node
+				shift = 0
+			}
 			for i := range ids {
 				ids[i], rows[i].n = ids[i]+shift, rows[i].n+ids[i]
 			}
