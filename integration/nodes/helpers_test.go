@@ -64,7 +64,7 @@ func changeWith(name, kind, key, node string, reached func(spread.Step)) error {
 	if err != nil {
 		return err
 	}
-	return v.Keep(ctx, spread.Options{Reached: reached}, func(k *spread.Keeper) error {
+	return v.ChangeNodes(ctx, spread.Options{Reached: reached}, func(k *spread.Keeper) error {
 		switch kind {
 		case "split":
 			return k.Split(ctx, bound)

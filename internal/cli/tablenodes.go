@@ -77,7 +77,7 @@ func (c *console) telling(options spread.Options) spread.Options {
 
 // keep changes a table's nodes, and tells of each change.
 func (c *console) keep(ctx context.Context, v *table.View, options spread.Options, work func(*spread.Keeper) error) error {
-	return v.Keep(ctx, c.telling(options), func(k *spread.Keeper) error {
+	return v.ChangeNodes(ctx, c.telling(options), func(k *spread.Keeper) error {
 		if k.Unsettled != nil {
 			c.warn(k.Unsettled.Error())
 		}
@@ -177,7 +177,7 @@ func setNodesCommand(c *console) *cobra.Command {
 func resumeCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{Use: "resume TABLE", Short: "Finish or undo the changes that have stopped", Args: asUsed(1, 1), Example: "  weir table nodes resume ais"}
 	cmd.RunE = onTable(func(ctx context.Context, v *table.View, _ []string) error {
-		return v.Keep(ctx, c.telling(spread.Options{}), func(k *spread.Keeper) error {
+		return v.ChangeNodes(ctx, c.telling(spread.Options{}), func(k *spread.Keeper) error {
 			if k.Unsettled == nil && k.Untidy() > 0 {
 				fmt.Fprintln(c.stderr, "Some rows that have moved are kept for queries that began earlier. Any later change deletes them.")
 			}

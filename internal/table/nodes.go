@@ -48,8 +48,8 @@ func (v *View) Changing(ctx context.Context) (what string, err error) {
 	return what, v.blame(err)
 }
 
-// Keep lends work the right to change the table's nodes.
-func (v *View) Keep(ctx context.Context, options spread.Options, work func(*spread.Keeper) error) error {
+// ChangeNodes lends work the right to change the table's nodes.
+func (v *View) ChangeNodes(ctx context.Context, options spread.Options, work func(*spread.Keeper) error) error {
 	t, err := v.Nodes()
 	if err != nil {
 		return err

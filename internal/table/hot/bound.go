@@ -26,7 +26,7 @@ func (s Shape) First() (column, stored string) {
 	return name(s.Key[0]), postgresDialect.stored(s.Columns[s.Key[0]].Type)
 }
 
-func (s Shape) stored(b Bound) any {
+func (s Shape) unbound(b Bound) any {
 	if _, t := s.First(); t == postgresDialect.integer && len(b) == 8 {
 		return int64(binary.BigEndian.Uint64([]byte(b)) ^ signBit)
 	}
@@ -35,7 +35,7 @@ func (s Shape) stored(b Bound) any {
 
 // Literal spells a bound that is not empty in PostgreSQL's SQL, with digits alone.
 func (s Shape) Literal(b Bound) string {
-	if n, is := s.stored(b).(int64); is {
+	if n, is := s.unbound(b).(int64); is {
 		return fmt.Sprintf("'%d'::bigint", n)
 	}
 	return fmt.Sprintf(`E'\\x%x'::bytea`, string(b))
@@ -44,7 +44,7 @@ func (s Shape) Literal(b Bound) string {
 // Text spells a bound as Weir prints the value.
 func (s Shape) Text(b Bound) string {
 	v := batch.NewVector(s.Columns[s.Key[0]].Type)
-	if b == "" || (&decoder{v}).Scan(s.stored(b)) != nil {
+	if b == "" || (&decoder{v}).Scan(s.unbound(b)) != nil {
 		return ""
 	}
 	return string(v.AppendText(nil, 0))
