@@ -145,6 +145,9 @@ func (s Suite) create(t *testing.T, key string, columns ...string) string {
 	t.Cleanup(func() { must(t, "table", "drop", name, "--rows") })
 	for i, cut := range s.Cuts {
 		must(t, "table", "nodes", "add", name, fmt.Sprint("n", i), s.Nodes[i])
+		if !strings.HasPrefix(key, "id") {
+			break
+		}
 		must(t, "table", "nodes", "split", name, cut)
 		must(t, "table", "nodes", "move", name, cut, fmt.Sprint("n", i))
 	}

@@ -1,6 +1,7 @@
 package spread
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -220,7 +221,7 @@ func (k *Keeper) change(ctx context.Context, c change, work func(*change) error)
 		}
 		err = k.refresh(ctx)
 	}
-	return errors.Join(failure, err)
+	return cmp.Or(failure, err)
 }
 
 // making is the statement that makes a change count.

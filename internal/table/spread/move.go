@@ -1,6 +1,7 @@
 package spread
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -124,7 +125,7 @@ func (m *mover) subscribe(ctx context.Context, from Node) error {
 	var system int64
 	if err := m.to.runSecret(ctx, fmt.Sprintf("CREATE SUBSCRIPTION %s CONNECTION %s PUBLICATION %[1]s WITH (create_slot = false, enabled = false, binary = true, disable_on_error = true)",
 		name, literal(connection))); err != nil {
-		return err
+		return cmp.Or(m.from.run(ctx, "SELECT"), err)
 	} else if err := m.to.get(ctx, "SELECT oid, system_identifier FROM pg_subscription, pg_control_system() WHERE subname = $1", []any{name}, &subscription, &system); err != nil {
 		return err
 	} else if _, err := m.router.exec(ctx, "UPDATE "+m.table("changes")+" SET slots = $1 WHERE id = $2", fmt.Sprintf("^pg_%d_sync_[0-9]+_%d$", subscription, uint64(system)), m.id); err != nil {

@@ -104,7 +104,8 @@ func (k *Keeper) enrol(ctx context.Context, n Node, known bool, more ...string) 
 	} else if err := k.checkIdentity(ctx, s, n, known); err != nil {
 		return err
 	}
-	if !known && n.Name != FirstNode { // elsewhere they are there, and asking would wait for their writers
+	there, err := s.has(ctx, k.table("rows"))
+	if err == nil && !there { // asking for an index that is there would hold up the writers
 		err = s.run(ctx, k.tier.DefineRows()...)
 	}
 	if err == nil && !known {
@@ -131,17 +132,30 @@ func (k *Keeper) checkIdentity(ctx context.Context, s *session, n Node, known bo
 		return s.explain(mistake("that database is the node %q already", k.nodes[k.place(id)].Name))
 	case known:
 		return s.explain(mistake("that database does not have this node's rows; add it under another name"))
-	case n.Name == FirstNode && k.generation == 0:
+	case k.generation == 0: // it is the router
 		return nil
 	}
 	used, err := s.has(ctx, k.table("rows"))
 	if used {
-		err = s.get(ctx, "SELECT to_regclass($1) IS NOT NULL OR EXISTS (SELECT FROM "+k.table("rows")+")", []any{k.table("state")}, &used)
+		err = s.get(ctx, "SELECT EXISTS (SELECT FROM "+k.table("rows")+")", nil, &used)
+	}
+	if err == nil && !used {
+		used, err = k.routesAnother(ctx, s)
 	}
 	if err == nil && used {
-		return s.explain(mistake("that database has rows of this table already; drop the tables there whose names begin with %s", k.tier.Name))
+		return s.explain(mistake("that database has a tier of this table already; drop the tables there whose names begin with %s", k.tier.Name))
 	}
 	return err
+}
+
+// routesAnother reports whether a database is the router of another tier of the same table.
+func (k *Keeper) routesAnother(ctx context.Context, s *session) (bool, error) {
+	var own, its string
+	routes, err := s.has(ctx, k.table("state"))
+	if routes {
+		err = errors.Join(s.get(ctx, "SELECT id FROM "+k.table("state"), nil, &its), k.router.get(ctx, "SELECT id FROM "+k.table("state"), nil, &own))
+	}
+	return own != its, err
 }
 
 // defineServer returns the statements that give the router its way to a node, and try that.

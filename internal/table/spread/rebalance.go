@@ -145,7 +145,7 @@ func (k *Keeper) Balance(ctx context.Context, tolerance float64) (*Proposal, err
 			}
 			p = s.Propose(ctx, tolerance)
 		}
-	case p.Fits && len(p.Moves) == 0 && !slices.ContainsFunc(k.nodes, func(n Node) bool { return n.Draining }):
+	case p.Fits && !slices.ContainsFunc(k.nodes, func(n Node) bool { return n.Draining }):
 		if name, err := k.spare(ctx, s, tolerance); err != nil {
 			return p, err
 		} else if name != "" {
