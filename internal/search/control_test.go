@@ -141,3 +141,12 @@ func TestPauseStopsItsClock(t *testing.T) {
 		expect(t, "time that passed", pause.Now().Sub(start), 3*time.Second)
 	})
 }
+
+func TestMostWorkStopsAtTheSamePointOnAnyCores(t *testing.T) {
+	p := packing(60, 5)
+	want := solve(t, p, search.Config{MostWork: 1_000_000, Workers: 1})
+	if want.Status == search.Optimal || want.Status == search.Infeasible {
+		t.Errorf("it ran to its end: %+v", want)
+	}
+	expect(t, "on four cores", solve(t, p, search.Config{MostWork: 1_000_000, Workers: 4}), want)
+}

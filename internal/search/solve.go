@@ -23,6 +23,8 @@ type Config struct {
 	Workers   int           // the most goroutines to keep busy; 0 for GOMAXPROCS
 	// MemoryBytes is the most that the search may hold besides the problem; 0 for [DefaultMemoryBytes].
 	MemoryBytes int64
+	// MostWork stops the default search after about so much work, and so always at the same point; 0 for no limit.
+	MostWork int64
 	// Start is a plan for the search to beat, as options. It is ignored unless it is feasible.
 	Start []int
 	// Hasty is for side questions. On a network of more than 128 targets, the default search then
@@ -103,6 +105,7 @@ func (c *Compiled) control(ctx context.Context, config Config) (_ model.Control,
 	control := model.Control{
 		Report:      func(model.Outcome) {},
 		Hasty:       config.Hasty,
+		MostWork:    config.MostWork,
 		Workers:     cmp.Or(config.Workers, runtime.GOMAXPROCS(0)),
 		MemoryBytes: cmp.Or(config.MemoryBytes, DefaultMemoryBytes),
 	}

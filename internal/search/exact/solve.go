@@ -17,6 +17,7 @@
 package exact
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -44,7 +45,7 @@ func Solve(m *model.Model, control model.Control) (model.Outcome, error) {
 		return found
 	}
 	control.Report = func(found model.Outcome) { report(repriced(found)) }
-	found, err := solve(m, control, math.MaxInt64)
+	found, err := solve(m, control, cmp.Or(control.MostWork, math.MaxInt64))
 	return repriced(found), err
 }
 

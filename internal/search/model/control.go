@@ -11,6 +11,8 @@ type Control struct {
 	Workers int
 	// MemoryBytes is the most that the algorithm may hold, besides the model.
 	MemoryBytes int64
+	// MostWork is the work after which the default search stops; 0 for no limit.
+	MostWork int64
 	// Hasty lets the search of a vast network settle for the best plan on its most promising targets.
 	Hasty bool
 	// Start is a plan to beat, or nil. It may break limits.
