@@ -2,13 +2,13 @@
 // no clock, so equal problems give equal proposals, unless the context ends first. Begin with [Propose].
 //
 // A greedy pass makes a plan, and a local search takes moves out of it until it meets a lower bound or has spent
-// a fixed amount of work. If that leaves a doubt and the problem is small, the placement search settles it: it
-// finds the fewest moves, or proves that no arrangement will do.
+// a fixed amount of work. If that leaves a doubt on a problem of some tens of pieces, the placement search looks
+// for fewer moves, or for a proof that there are none or that nothing fits.
 //
-// The placement search does not fit larger problems. It takes at most 10,000 operators, where a table may have
-// 200,000 pieces. It is limited by time and not by work, so a search that is cut short would not repeat. And
-// its bound puts a price on capacity, which says little about packing. Nor can it say that a plan should end
-// near to even, so that preference is applied afterwards.
+// The placement search does not fit other problems. It takes at most 10,000 operators, where a table may have
+// 200,000 pieces, and its options grow with the square of a region's pieces. Its bound puts a price on capacity,
+// which says little about how whole pieces pack, so it can take seconds over ten pieces whose arrangements
+// can all be tried in milliseconds. Nor can it say that a plan should end near to even, so that comes afterwards.
 package balance
 
 import (
@@ -102,7 +102,7 @@ func Propose(ctx context.Context, p Problem) Proposal {
 		out.Fits = out.Fits && t.fits(n, after[n])
 		out.Balanced = out.Balanced && fair.outside(n, after[n]) == 0
 	}
-	steps, safe := t.order(t.changes(owner), before)
+	steps, safe := t.order(changes(t.home, owner), before)
 	out.Steps, out.Overfills = len(steps), !safe
 	out.Splits, out.Moves = t.byRegion(steps)
 	out.Merges = t.merges(out.Moves)
@@ -178,7 +178,7 @@ func (t *table) arrange(ctx context.Context, fair *goal) (owner []int, known fin
 			break
 		}
 		least := d.least()
-		d.repair(ctx, d.everyNode(), len(owner))
+		d = d.greedy(ctx, least)
 		d.shorten(ctx, least)
 		if !d.score().settled() || len(d.moves) > least {
 			var found findings

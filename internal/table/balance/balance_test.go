@@ -103,6 +103,13 @@ func TestWorkedExamples(t *testing.T) {
 			Problem: Problem{Nodes: nodes(2, Weight{Load: 500}), Regions: []Region{busy(0, 1900), busy(1, 30)}},
 			unfit:   true, tilts: true, why: "no node may have more than 500 rows/s",
 		},
+		"a hot key goes where it is within the limit": {
+			Problem: Problem{
+				Nodes:   []Node{{Most: Weight{Load: 640}}, {Most: Weight{Load: 660}}},
+				Regions: []Region{busy(0, 650), busy(1, 5)},
+			},
+			steps: 1, tilts: true, why: "one key", moves: []Move{{0, 0, 1, 1}},
+		},
 		"coarse pieces": {
 			Problem: Problem{Nodes: nodes(3, Weight{}), Regions: []Region{busy(0, 100, 100), busy(1, 100), busy(2, 100)}},
 			tilts:   true, why: `node "a" is left with 200 rows/s, 50% above its share`,

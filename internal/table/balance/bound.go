@@ -11,7 +11,7 @@ func (d *draft) least() int {
 	var largest vec // that one move can carry, since it has to stay where it lands
 	for _, n := range d.takers {
 		for k := range largest {
-			largest[k] = max(largest[k], d.top(n, k))
+			largest[k] = max(largest[k], d.top(n)[k])
 		}
 	}
 	gives, takes := 0, 0
@@ -30,14 +30,6 @@ func (d *draft) least() int {
 	return max(gives, takes, cover(all, lacking, largest[d.by]))
 }
 
-// top is the most of a measure that a live node may end with.
-func (d *draft) top(n, k int) float64 {
-	if k == d.by {
-		return min(d.aims[n].most[k], d.aims[n].high)
-	}
-	return d.aims[n].most[k]
-}
-
 func (d *draft) sizes(n, k int) []float64 {
 	sizes := make([]float64, len(d.free[k][n]))
 	for i, s := range d.free[k][n] {
@@ -49,7 +41,7 @@ func (d *draft) sizes(n, k int) []float64 {
 func (d *draft) mustGive(n int, largest vec) (moves int) {
 	if !d.aims[n].leaving {
 		for k := range largest {
-			moves = max(moves, cover(d.sizes(n, k), d.held[n].vec[k]-d.top(n, k), largest[k]))
+			moves = max(moves, cover(d.sizes(n, k), d.held[n].vec[k]-d.top(n)[k], largest[k]))
 		}
 		return moves
 	}

@@ -62,6 +62,10 @@ type draft struct {
 	endOf, startOf map[int]int
 	runs           int // how many there were at first
 
+	// While modest is set, a move stops at the level that all nodes in trouble could reach together, as a multiple of their shares.
+	modest bool
+	level  float64
+
 	journal []edit // since the last trial began
 	random  *rand.Rand
 	work    int // candidates weighed
@@ -234,9 +238,7 @@ func (d *draft) unlist(n int, s span) {
 func (d *draft) owners() []int {
 	owner := slices.Clone(d.start)
 	for _, m := range d.moves {
-		for i := m.from; i < m.to; i++ {
-			owner[i] = m.taker
-		}
+		m.assign(owner)
 	}
 	return owner
 }

@@ -90,6 +90,13 @@ func (g *goal) limitsOnly() *goal {
 	return g
 }
 
+// top is the most that a live node may end with.
+func (g *goal) top(n int) vec {
+	most := g.aims[n].most
+	most[g.by] = min(most[g.by], g.aims[n].high)
+	return most
+}
+
 // outside tells how far a holding is beyond the tolerance.
 func (g *goal) outside(n int, h holding) float64 {
 	a, x := &g.aims[n], h.vec[g.by]
@@ -107,26 +114,27 @@ func positive(x float64) float64 {
 // attainable relaxes a goal that plainly cannot be met, so that no moves are spent on chasing it.
 func (t *table) attainable(fair *goal, owner []int) *goal {
 	g := fair.clone()
-	t.isolate(g, owner)
-	if g.by != load {
-		return g
-	}
-	// Too much load is better shared than left where it is. Too many bytes are not: a disk would fill.
-	var shares, limits float64
-	for _, n := range t.takers {
-		shares, limits = shares+g.aims[n].share, limits+g.aims[n].most[load]
-	}
-	for _, n := range t.takers {
-		if a := &g.aims[n]; shares > limits || a.share > a.most[load] {
-			a.most[load] = max(a.most[load], a.high)
+	overrun := g.by == load && t.overrun(load)
+	t.isolate(g, owner, overrun)
+	if overrun {
+		// Too much load is better shared than left where it is. Too many bytes are not: a disk would fill.
+		for _, n := range t.takers {
+			g.aims[n].most[load] = max(g.aims[n].most[load], g.aims[n].high)
 		}
 	}
 	return g
 }
 
+// overrun reports whether a measure is too much for the live nodes together, or in one piece for each of them.
+func (t *table) overrun(k int) bool {
+	together, largest := t.limits(k)
+	_, size := t.heaviest(k)
+	return t.movable[k] > together || size > largest
+}
+
 // isolate gives a node of its own to each piece that is too heavy for any share, and shares out the rest anew.
 // The others' tolerance stays as wide as it was, since small differences do not matter beside such a piece.
-func (t *table) isolate(g *goal, owner []int) {
+func (t *table) isolate(g *goal, owner []int, overrun bool) {
 	rest := slices.Clone(t.takers)
 	slices.SortStableFunc(rest, func(a, b int) int { return cmp.Compare(g.aims[b].share, g.aims[a].share) })
 	if len(rest) < 2 {
@@ -146,10 +154,22 @@ func (t *table) isolate(g *goal, owner []int) {
 	hosts := func(n int) bool { return slices.ContainsFunc(heavy, func(i int) bool { return owner[i] == n }) }
 	left, shares, slack := t.movable[g.by], t.movable[g.by], 0.0
 	for _, i := range heavy {
-		// It stays where it is, unless a node is larger by more than the tolerance.
+		// It stays where it is, unless it is over a limit there, or a node is larger by more than the tolerance.
+		suits := func(n int) bool {
+			most := g.aims[n].most
+			if overrun {
+				most[load] = math.Inf(1)
+			}
+			return t.piece(i).within(most) && g.aims[n].high >= g.aims[rest[0]].share
+		}
 		at := slices.Index(rest, owner[i])
-		if at < 0 || g.aims[rest[at]].high < g.aims[rest[0]].share {
-			at = max(0, slices.IndexFunc(rest, func(n int) bool { return g.aims[n].high >= g.aims[rest[0]].share && !hosts(n) }))
+		if at < 0 || !suits(owner[i]) {
+			if at = slices.IndexFunc(rest, func(n int) bool { return suits(n) && !hosts(n) }); at < 0 {
+				at = slices.IndexFunc(rest, suits)
+			}
+		}
+		if at < 0 {
+			continue
 		}
 		a, size := &g.aims[rest[at]], t.piece(i)[g.by]
 		left, shares, slack = left-size, shares-a.share, slack+size*t.Tolerance

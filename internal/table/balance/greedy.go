@@ -2,7 +2,6 @@ package balance
 
 import (
 	"context"
-	"math"
 	"slices"
 	"sort"
 )
@@ -14,6 +13,37 @@ const (
 	fewSpans     = 3  // of each size that is of interest
 	mostStarts   = 32 // in one span
 )
+
+// greedy returns the better of two first plans. In one, each move carries all that it may, which is best when
+// spans are small. In the other it carries its part, which is best when each node needs only a move or two.
+func (d *draft) greedy(ctx context.Context, least int) *draft {
+	d.modest = true
+	d.repair(ctx, d.everyNode(), len(d.start))
+	d.modest = false
+	d.repair(ctx, d.everyNode(), len(d.start))
+	if d.score().settled() && len(d.moves) <= least {
+		return d
+	}
+	bold := newDraft(d.table, d.goal, d.start)
+	bold.repair(ctx, d.everyNode(), len(d.start))
+	if d.noWorse(d.score(), bold.score(), len(d.moves)-len(bold.moves)) {
+		return d
+	}
+	return bold
+}
+
+func (d *draft) commonLevel() float64 {
+	var held, shares float64
+	for n, f := range d.faults {
+		if !f.settled() {
+			held, shares = held+d.held[n].vec[d.by], shares+d.aims[n].share
+		}
+	}
+	if shares == 0 {
+		return 1
+	}
+	return min(max(held/shares, 1-d.Tolerance/2), 1+d.Tolerance)
+}
 
 // repair makes up to so many moves, each the best for the worst of the given nodes, until none helps.
 func (d *draft) repair(ctx context.Context, nodes []int, moves int) {
@@ -28,7 +58,13 @@ func (d *draft) repair(ctx context.Context, nodes []int, moves int) {
 		if worst < 0 {
 			return
 		}
+		if d.modest {
+			d.level = d.commonLevel()
+		}
 		c, ok := d.step(nodes[worst])
+		if room, made := d.makeRoom(nodes[worst], c); made {
+			c, ok = room, true
+		}
 		if !ok {
 			nodes = slices.Delete(nodes, worst, worst+1)
 			continue
@@ -67,6 +103,37 @@ func (d *draft) step(n int) (best choice, ok bool) {
 		}
 	}
 	return best, false
+}
+
+// makeRoom finds a move for a node that lacks load and is so full that the best step brings it a mere sliver.
+// It sends cold bytes away, which is no gain until the next step. Likewise with the measures exchanged.
+func (d *draft) makeRoom(n int, step choice) (best choice, ok bool) {
+	other, a := 1-d.by, &d.aims[n]
+	lack, room := a.low-d.held[n].vec[d.by], a.most[other]-d.held[n].vec[other]
+	if lack <= 0 || room*d.per[other] >= lack*d.per[d.by] ||
+		step.helps() && (step.giver == n || d.size(step.span, d.by) > min(lack, d.size(step.around, d.by))/2) {
+		return best, false
+	}
+	taker, most := -1, vec{}
+	for _, m := range d.takers {
+		free := d.top(m).minus(d.held[m].vec)
+		if m != n && d.held[m].vec[d.by] >= d.aims[m].low && free[d.by] > 0 && free[other] > most[other] {
+			taker, most = m, free
+		}
+	}
+	if taker < 0 {
+		return best, false
+	}
+	most[other] = min(most[other], lack*d.per[d.by]/d.per[other])
+	gain, spans := room*d.per[other]/2, d.free[other][n]
+	d.work += len(d.takers)/2 + min(len(spans), mostStarts)
+	for _, s := range spans[:min(len(spans), mostStarts)] {
+		part := span{s.from, d.reach(s, most)}
+		if g := d.size(part, other)*d.per[other] - d.size(part, d.by)*d.per[d.by]; g > positive(gain) {
+			gain, best, ok = g, choice{shift: shift{part, n, taker}, around: s}, true
+		}
+	}
+	return best, ok
 }
 
 // partners lists the most promising pairs for a node, judged as if the giver's largest span could be cut anywhere.
@@ -110,6 +177,7 @@ type trade struct {
 	limit        vec  // the most that the taker may take
 	measure      int  // the one that presses
 	loose        bool // whether to try more than there is room for
+	fromStart    bool // more must go later, so a cut from the middle of a span would leave scraps that add moves
 }
 
 func (d *draft) newTrade(giver, taker int, loose bool) trade {
@@ -122,6 +190,13 @@ func (d *draft) newTrade(giver, taker int, loose bool) trade {
 	x, y := has[d.by], other[d.by]
 	t.room = t.limit
 	t.room[d.by] = positive(min(t.limit[d.by], to.high-y, x-from.low))
+	if d.modest && y < to.low && !from.leaving {
+		t.room[d.by] = min(t.room[d.by], d.level*to.share-y)
+	}
+	if d.modest && x > from.high {
+		t.room[d.by] = min(t.room[d.by], positive(x-min(d.level, 1+d.Tolerance/2)*from.share))
+	}
+	t.fromStart = from.leaving || d.modest && x-from.high > t.room[d.by]
 	if from.leaving {
 		t.want = unlimited
 		return t
@@ -183,8 +258,7 @@ func (d *draft) cut(t trade, s span, best *choice) {
 			offer(from, end+1)
 			offer(from, d.reach(span{from, s.to}, t.limit))
 		}
-		// All that is left of a draining node must go too, so a cut from the middle would add a move.
-		if end > from && math.IsInf(t.want[0], 1) {
+		if end > from && t.fromStart {
 			return
 		}
 		// Later starts only give less of what is already too little.

@@ -7,8 +7,8 @@ import (
 
 // The effort for one round. Work is counted in candidates weighed, never in time, so that results repeat.
 const (
-	shortenWork = 1_000_000
-	polishWork  = 500_000
+	shortenWork = 600_000
+	polishWork  = 300_000
 )
 
 // shorten takes back a few moves at a time and repairs what that breaks, in search of a plan with fewer.

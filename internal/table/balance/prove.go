@@ -3,21 +3,26 @@ package balance
 import (
 	"context"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/weir/weir/internal/search"
 )
 
-// mostArrangements is the size of the largest problem that goes to the placement search, which has no limit on its time.
-const mostArrangements = 1 << 20
+// Which problems get an exact search, and how much of one.
+const (
+	mostArrangements      = 1 << 20   // up to so many are simply tried
+	mostPieces, mostNodes = 40, 8     // beyond that, and up to these, the placement search is asked
+	searchWork            = 5_000_000 // in its units: some tens of milliseconds
+)
 
-// findings are what the placement search has proven.
+// findings are what an exact search has proven.
 type findings struct {
 	least            int
 	noBalance, noFit bool
 }
 
-// prove asks the placement search for a plan that reaches the goal in fewer moves than the draft, or at all,
+// prove searches for a plan that reaches the goal in fewer moves than the draft, or at all,
 // and failing that for one that fits. It returns the better draft.
 func (d *draft) prove(ctx context.Context) (*draft, findings) {
 	var pieces []int
@@ -26,7 +31,7 @@ func (d *draft) prove(ctx context.Context) (*draft, findings) {
 			pieces = append(pieces, i)
 		}
 	}
-	if len(d.takers) < 2 || math.Pow(float64(len(d.takers)), float64(len(pieces))) > mostArrangements {
+	if len(d.takers) < 2 || len(pieces) > mostPieces || len(d.takers) > mostNodes {
 		return d, findings{}
 	}
 	now, most := d.score(), len(pieces)
@@ -53,29 +58,19 @@ func (d *draft) prove(ctx context.Context) (*draft, findings) {
 	return d, findings{noBalance: true, noFit: status == search.Infeasible}
 }
 
-// solve returns a draft with the fewest moves that reach g, up to most, or nil. The search lets a limit be
-// passed by a millionth, so the caller must check the draft.
+// solve returns a draft with the fewest moves that reach g, up to most, or nil. The placement search lets a
+// limit be passed by a millionth, so the caller must check the draft.
 func (d *draft) solve(ctx context.Context, g *goal, pieces []int, most int) (*draft, search.Status) {
-	p, places := d.placement(g, pieces)
-	p.Limits = map[search.Objective]float64{search.Money: float64(most)}
-	result, err := search.Solve(ctx, p, search.Config{Workers: 1})
-	if err != nil {
-		return nil, search.Unknown
+	find := d.place
+	if math.Pow(float64(len(d.takers)), float64(len(pieces))) <= mostArrangements {
+		find = d.enumerate
 	}
-	if result.Options == nil {
-		return nil, result.Status
+	owner, status := find(ctx, g, pieces, most)
+	if owner == nil {
+		return nil, status
 	}
 	solved := newDraft(d.table, d.goal, d.start)
-	var moves []shift
-	for _, option := range result.Options {
-		m, last := places[option], len(moves)-1
-		if last >= 0 && moves[last].to == m.from && moves[last].giver == m.giver && moves[last].taker == m.taker {
-			moves[last].to = m.to
-		} else if m.giver != m.taker {
-			moves = append(moves, m)
-		}
-	}
-	for _, m := range moves {
+	for _, m := range changes(d.start, owner) {
 		around := m.span
 		for solved.endOf[around.from] == 0 {
 			around.from--
@@ -83,7 +78,59 @@ func (d *draft) solve(ctx context.Context, g *goal, pieces []int, most int) (*dr
 		around.to = solved.endOf[around.from]
 		solved.move(m, around)
 	}
-	return solved, result.Status
+	return solved, status
+}
+
+// enumerate tries every live node for every piece, but for what cannot lead to a better plan.
+func (d *draft) enumerate(_ context.Context, g *goal, pieces []int, most int) (best []int, _ search.Status) {
+	owner, held := slices.Clone(d.start), make([]vec, len(d.Nodes))
+	var extend func(rest []int, left float64, moves int)
+	extend = func(rest []int, left float64, moves int) {
+		lacking := 0.0
+		for _, n := range d.takers {
+			lacking += positive(g.aims[n].low - held[n][g.by])
+		}
+		if moves > most || lacking > left {
+			return
+		}
+		if len(rest) == 0 {
+			best, most = slices.Clone(owner), moves-1
+			return
+		}
+		i, size := rest[0], d.piece(rest[0])
+		for _, n := range d.takers {
+			owner[i], held[n] = n, held[n].plus(size)
+			count := moves
+			if n != d.start[i] && (i == 0 || owner[i-1] != n || d.start[i-1] != d.start[i]) {
+				count++
+			}
+			if held[n].within(g.top(n)) {
+				extend(rest[1:], left-size[g.by], count)
+			}
+			held[n] = held[n].minus(size)
+		}
+	}
+	if extend(pieces, d.movable[g.by], 0); best == nil {
+		return nil, search.Infeasible
+	}
+	return best, search.Optimal
+}
+
+// place asks the placement search.
+func (d *draft) place(ctx context.Context, g *goal, pieces []int, most int) (owner []int, _ search.Status) {
+	p, places := d.placement(g, pieces)
+	p.Limits = map[search.Objective]float64{search.Money: float64(most)}
+	result, err := search.Solve(ctx, p, search.Config{Workers: 1, MostWork: searchWork})
+	if err != nil { // Its numbers are beyond the search's range, so the doubt stays.
+		return nil, search.Unknown
+	}
+	if result.Options != nil {
+		owner = slices.Clone(d.start)
+	}
+	for _, option := range result.Options {
+		places[option].assign(owner)
+	}
+	return owner, result.Status
 }
 
 // placement writes the goal as a placement problem, and tells what each option means. A piece is an operator
@@ -109,10 +156,8 @@ func (d *draft) placement(g *goal, pieces []int) (*search.Problem, []shift) {
 		})
 	}
 	for _, n := range d.takers {
-		most := g.aims[n].most
-		most[g.by] = min(most[g.by], g.aims[n].high)
-		for k := range most {
-			limit(k, most[k], func(on int) bool { return on == n })
+		for k, most := range g.top(n) {
+			limit(k, most, func(on int) bool { return on == n })
 		}
 		limit(g.by, d.movable[g.by]-g.aims[n].low, func(on int) bool { return on != n })
 	}

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+
+	"github.com/weir/weir/internal/search"
 )
 
 // judge says, from the definitions alone, whether holdings fit and are balanced. Either all nodes have a limit on a measure, or none has.
@@ -259,4 +261,72 @@ func TestLargeProblems(t *testing.T) {
 	if t.Logf("%d moves, and a bound of %d", steps, least); least == 0 || float64(steps) > 1.2*float64(least) {
 		t.Error("that is too far from the bound")
 	}
+}
+
+// Problems small enough for brute force never reach the placement search, so it is asked directly.
+func TestThePlacementSearchAgainstBruteForce(t *testing.T) {
+	seen := map[search.Status]int{}
+	for seed := range uint64(80) {
+		p := randomProblem(rand.New(rand.NewPCG(seed, 2)), 3, 4, 2)
+		if slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.Down }) {
+			continue
+		}
+		table := newTable(p)
+		d := newDraft(table, table.fairGoal(), table.home)
+		var pieces []int
+		for i := range table.home {
+			pieces = append(pieces, i)
+		}
+		toFit, toBalance := bruteForce(p)
+		for g, want := range map[*goal]int{d.limitsOnly(): toFit, d.goal: toBalance} {
+			owner, status := d.place(t.Context(), g, pieces, len(pieces))
+			seen[status]++
+			if moves := len(changes(table.home, owner)); status == search.Infeasible && want >= 0 || status == search.Optimal && moves != want {
+				t.Errorf("seed %d: %s with %d moves, want %d", seed, status, moves, want)
+			}
+		}
+	}
+	if seen[search.Optimal] < 50 || seen[search.Infeasible] < 20 {
+		t.Errorf("too few proofs: %v", seen)
+	}
+}
+
+func TestThePlacementSearchProvesWhatTheBoundCannot(t *testing.T) {
+	// The draining node's region fits on no node whole, though it would on an empty one.
+	p := Problem{Nodes: append(nodes(3, Weight{Bytes: 100}), Node{Draining: true}), Regions: []Region{idle(3, 10, 10, 10, 10, 10, 10)}}
+	for i := range 24 {
+		p.Regions = append(p.Regions, idle(i%3, 9))
+	}
+	if got := Propose(t.Context(), p); got.Steps != 3 || got.Least != 3 || !got.Proven {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestOneLongRegionIsDealtOutInAMoveForEachNode(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 3))
+	p := Problem{Nodes: nodes(50, Weight{}), Regions: []Region{{}}}
+	for range 5000 {
+		p.Regions[0].Pieces = append(p.Regions[0].Pieces, Weight{float64(r.IntN(1000)), float64(r.IntN(100))})
+	}
+	got := Propose(t.Context(), p)
+	if got.Steps != 49 || !got.Proven {
+		t.Errorf("%d moves, and a bound of %d", got.Steps, got.Least)
+	}
+	check(t, p, got)
+}
+
+func TestFullNodesShedColdRowsToTakeBusyOnes(t *testing.T) {
+	// Twenty nodes are full of idle rows. Twenty others have all the load, and room for two more regions.
+	p := Problem{Nodes: nodes(40, Weight{Bytes: 1000})}
+	for i := range 20 * 10 {
+		p.Regions = append(p.Regions, idle(i%20, 50, 50))
+	}
+	for i := range 20 * 8 {
+		p.Regions = append(p.Regions, busy(20+i%20, 100))
+	}
+	got := Propose(t.Context(), p)
+	if !got.Fits || !got.Balanced || got.Overfills {
+		t.Errorf("%d moves, overfilling %v: %s", got.Steps, got.Overfills, got.Why)
+	}
+	check(t, p, got)
 }

@@ -57,6 +57,12 @@ type shift struct {
 	giver, taker int
 }
 
+func (m shift) assign(owner []int) {
+	for i := m.from; i < m.to; i++ {
+		owner[i] = m.taker
+	}
+}
+
 // A table is a problem as one row of pieces. A region without pieces has one that weighs nothing.
 type table struct {
 	Problem
@@ -147,16 +153,34 @@ func (t *table) holdings(owner []int) []holding {
 	return held
 }
 
-// changes lists, in key order, the moves that take each piece to its owner.
-func (t *table) changes(owner []int) []shift {
+// heaviest returns the piece that can move and has most of a measure, and how much that is.
+func (t *table) heaviest(k int) (piece int, size float64) {
+	for i := range t.home {
+		if x := t.piece(i)[k]; x > size && !t.stuck(i) {
+			piece, size = i, x
+		}
+	}
+	return piece, size
+}
+
+// limits returns the sum and the largest of the live nodes' limits on a measure.
+func (t *table) limits(k int) (together, largest float64) {
+	for _, n := range t.takers {
+		together, largest = together+t.most[n][k], max(largest, t.most[n][k])
+	}
+	return together, largest
+}
+
+// changes lists, in key order, the moves that take each piece from its home to its owner.
+func changes(home, owner []int) []shift {
 	var shifts []shift
 	for i, n := range owner {
 		switch {
-		case n == t.home[i]:
-		case i > 0 && owner[i-1] == n && t.home[i-1] == t.home[i]:
+		case n == home[i]:
+		case i > 0 && owner[i-1] == n && home[i-1] == home[i]:
 			shifts[len(shifts)-1].to++
 		default:
-			shifts = append(shifts, shift{span{i, i + 1}, t.home[i], n})
+			shifts = append(shifts, shift{span{i, i + 1}, home[i], n})
 		}
 	}
 	return shifts

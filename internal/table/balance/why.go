@@ -14,23 +14,10 @@ func amount(k int, x float64) string {
 	return unit.Number(x) + " rows/s"
 }
 
-// heaviest returns the piece that can move and has most of a measure, and how much that is.
-func (t *table) heaviest(k int) (piece int, size float64) {
-	for i := range t.home {
-		if x := t.piece(i)[k]; x > size && !t.stuck(i) {
-			piece, size = i, x
-		}
-	}
-	return piece, size
-}
-
 // cannotFit gives a reason that rules out every arrangement, if there is a plain one, and tells whether more nodes would help.
 func (t *table) cannotFit() (why string, grow bool) {
 	for k := range t.movable {
-		var together, largest float64
-		for _, n := range t.takers {
-			together, largest = together+t.most[n][k], max(largest, t.most[n][k])
-		}
+		together, largest := t.limits(k)
 		if piece, size := t.heaviest(k); size > largest && largest > 0 {
 			// More nodes still help if the rest is too much for the others.
 			return fmt.Sprintf("a key range on node %q has %s and cannot be split, but no node may have more than %s; raise a node's limit, or choose a key that spreads those rows",
