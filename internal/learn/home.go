@@ -48,6 +48,9 @@ func (h *Home) Learn(p *plan.Plan, o plan.Observation) string {
 	if o.ShedRows() > 0 { // it saw a thinned stream, whose groups and joins are not the whole one's
 		return ""
 	}
+	if o.Rebalanced { // its times have the pauses and the copying in them
+		return ""
+	}
 	lesson := From(p, o, h.Knowledge.Here().Profile)
 	timed := FromEngines(p, o, func(t network.Target) float64 {
 		secs, _ := h.Knowledge.Engine(t.Platform).Handoff()

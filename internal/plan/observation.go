@@ -31,6 +31,8 @@ type Observation struct {
 	Trouble string
 	// Replanned is the plan that runs, if that is not the one that was started.
 	Replanned *Plan
+	// Rebalanced reports that a pilot saw the nodes of one of its tables change meanwhile.
+	Rebalanced bool
 	// Deployed reports that the nests with endpoints ran there, and not in this process.
 	Deployed bool
 	// Checkpoints counts those that this run has taken. Resumed reports that it went on

@@ -40,25 +40,26 @@ type Cause string
 
 // The causes.
 const (
-	Measuring Cause = "measuring"
-	Unseen    Cause = "unseen" // metrics are missing, stale or partial
-	Steady    Cause = "steady"
-	Pinned    Cause = "pinned" // steady, but for a move that cannot be made
-	NotWorth  Cause = "not-worth-it"
-	Draining  Cause = "draining"
-	Behind    Cause = "behind"
-	Limit     Cause = "limit"
-	Forecast  Cause = "forecast"
-	Gain      Cause = "gain"
-	Stuck     Cause = "stuck" // no plan would help
-	Unsafe    Cause = "unsafe"
-	Refused   Cause = "refused"
-	Yielded   Cause = "yielded" // someone else changes the job
-	Changing  Cause = "changing"
-	Verified  Cause = "verified"
-	Failed    Cause = "failed"
-	Worse     Cause = "worse"
-	Ended     Cause = "ended"
+	Measuring   Cause = "measuring"
+	Unseen      Cause = "unseen" // metrics are missing, stale or partial
+	Steady      Cause = "steady"
+	Pinned      Cause = "pinned" // steady, but for a move that cannot be made
+	NotWorth    Cause = "not-worth-it"
+	Draining    Cause = "draining"
+	Behind      Cause = "behind"
+	Limit       Cause = "limit"
+	Forecast    Cause = "forecast"
+	Gain        Cause = "gain"
+	Stuck       Cause = "stuck" // no plan would help
+	Unsafe      Cause = "unsafe"
+	Refused     Cause = "refused"
+	Yielded     Cause = "yielded"     // someone else changes the job
+	Rebalancing Cause = "rebalancing" // the storage that it uses is being rearranged
+	Changing    Cause = "changing"
+	Verified    Cause = "verified"
+	Failed      Cause = "failed"
+	Worse       Cause = "worse"
+	Ended       Cause = "ended"
 )
 
 // Evidence is what a decision rests on. Rates are rows a second, over all sources.

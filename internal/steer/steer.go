@@ -50,6 +50,12 @@ type Restrained interface {
 	Restraints() []string
 }
 
+// A Dependent job reads or writes storage that others rearrange.
+type Dependent interface {
+	// Upheaval tells of a rearrangement that is under way, or has been since the last call. It is empty if there was none.
+	Upheaval(ctx context.Context) (string, error)
+}
+
 // The defaults.
 const (
 	DefaultInterval = 15 * time.Second
@@ -137,6 +143,9 @@ func (p *Pilot) step(ctx context.Context, now time.Time, steer func(context.Cont
 	} else if err != nil {
 		return p.conclude(ctx, now, hold(Unseen, "the job cannot be read: %v", err))
 	}
+	if d, holds := p.sitOut(ctx, now); holds {
+		return p.conclude(ctx, now, d)
+	}
 	blind := p.See(s)
 	d, decided := p.follow(ctx, now, s, blind)
 	switch {
@@ -154,6 +163,26 @@ func (p *Pilot) step(ctx context.Context, now time.Time, steer func(context.Cont
 		p.witness(&d.Evidence)
 	}
 	return p.conclude(ctx, now, d)
+}
+
+// sitOut holds if the snapshot that was just taken may show an upheaval, and then no window reaches back to it.
+// A change in hand is judged afterwards.
+func (p *Pilot) sitOut(ctx context.Context, now time.Time) (_ Decision, holds bool) {
+	job, ok := p.job.(Dependent)
+	if !ok {
+		return Decision{}, false
+	}
+	what, err := job.Upheaval(ctx)
+	if what == "" && err == nil {
+		return Decision{}, false
+	}
+	if p.readings.kept = nil; p.Change != nil {
+		p.Change.waited = now
+	}
+	if err != nil {
+		return hold(Unseen, "it is not known whether its storage is being rearranged: %v", err), true
+	}
+	return hold(Rebalancing, "%s", what), true
 }
 
 // See takes a snapshot in, and learns from it. Its error says why there is not yet enough to decide by.
