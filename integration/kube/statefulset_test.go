@@ -34,7 +34,7 @@ func TestStatefulSet(t *testing.T) {
 	t.Setenv("WEIR_NODES_PASSWORD", "unused")
 	p := startPlane(t)
 	for name, test := range map[string]func(*testing.T, site){
-		"grow-and-shrink": growAndShrink, "rival": rival, "spare": spare, "refusals": refusals, "rights": rights,
+		"grow-and-shrink": growAndShrink, "rival": rival, "spare": spare, "refusals": refusals, "rights": rights, "table": wholeTable,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, deploy(t, p, name)) })
 	}
@@ -161,7 +161,9 @@ func growAndShrink(t *testing.T, s site) {
 		}
 	}
 	s.wantReplicas(2)
+	s.wantReleasable(have, "weir-nodes-1", "weir-nodes-2")
 	have = have[:2]
+	s.wantReleasable(append(have[:2:2], provider.Node{Name: "twin", Address: "postgres://weir-nodes-1/other"}))
 	s.wantReleasable(have, "weir-nodes-1")
 
 	// A pod that was given back still says that it is ready while it ends.

@@ -80,23 +80,26 @@ func (s *statefulSet) Acquire(ctx context.Context, table string, have []Node) (N
 	return s.node(wanted), nil
 }
 
-func (s *statefulSet) Releasable(ctx context.Context, table string, have []Node) ([]string, error) {
+// Releasable also names pods that have gone, so that a release which was killed can be finished.
+func (s *statefulSet) Releasable(ctx context.Context, table string, have []Node) (free []string, err error) {
 	now, err := s.read(ctx, table)
-	if err != nil || now.Spec.Replicas == 0 {
+	if err != nil {
 		return nil, err
 	}
-	// A pod that the table also has under another name would take that node's rows with it.
-	last := now.end() - 1
-	there := slices.DeleteFunc(slices.Clone(have), func(n Node) bool { return !s.isAt(last)(n) })
-	if len(there) != 1 || there[0].Name != s.node(last).Name {
-		return nil, nil
+	for _, n := range have {
+		if ordinal, is := s.ordinal(n); is && ordinal >= now.end()-1 {
+			// A pod that the table also has under another name would take that node's rows with it.
+			if !slices.ContainsFunc(have, func(other Node) bool { return other != n && s.isAt(ordinal)(other) }) {
+				free = append(free, n.Name)
+			}
+		}
 	}
-	return names(there), nil
+	return free, nil
 }
 
 func (s *statefulSet) Release(ctx context.Context, table string, node Node) error {
-	ordinal, err := strconv.Atoi(strings.TrimPrefix(node.Name, s.name+"-"))
-	if err != nil || ordinal < 0 || s.node(ordinal).Name != node.Name {
+	ordinal, is := s.ordinal(node)
+	if !is {
 		return s.errorf("the node %s is not one of its pods", node.Name)
 	}
 	return s.resize(ctx, table, func(now set) (int, error) {
@@ -113,6 +116,12 @@ func (s *statefulSet) Release(ctx context.Context, table string, node Node) erro
 func (s *statefulSet) node(ordinal int) Node {
 	pod := s.name + "-" + strconv.Itoa(ordinal)
 	return Node{Name: pod, Address: strings.ReplaceAll(s.address, podMark, pod)}
+}
+
+// ordinal returns that of the pod which a node is named after, if any.
+func (s *statefulSet) ordinal(n Node) (ordinal int, is bool) {
+	ordinal, err := strconv.Atoi(strings.TrimPrefix(n.Name, s.name+"-"))
+	return ordinal, err == nil && ordinal >= 0 && s.node(ordinal).Name == n.Name
 }
 
 // isAt tells whether a node is a pod. One that the user added, such as the router, may have any name and a longer or shorter domain.
