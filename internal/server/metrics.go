@@ -56,18 +56,10 @@ type standing struct{ service *service.Service }
 func (standing) Describe(chan<- *prometheus.Desc) {}
 
 func (s standing) Collect(out chan<- prometheus.Metric) {
-	put := func(kind prometheus.ValueType, name, help string, value *float64, labels prometheus.Labels) {
-		if value == nil {
-			return
-		}
-		if metric, err := prometheus.NewConstMetric(prometheus.NewDesc(name, help, nil, labels), kind, *value); err == nil {
-			out <- metric
-		}
-	}
 	counts := s.service.Counts()
 	for _, state := range service.States() {
 		if !state.Ended() {
-			put(prometheus.GaugeValue, "weir_optimizations", "Optimizations that have not ended.", new(float64(counts[state])), prometheus.Labels{"state": string(state)})
+			put(out, prometheus.GaugeValue, "weir_optimizations", "Optimizations that have not ended.", new(float64(counts[state])), prometheus.Labels{"state": string(state)})
 		}
 	}
 	states := map[platform.State]float64{platform.Running: 0, platform.Failed: 0, pilot.Unattended: 0}
@@ -76,16 +68,26 @@ func (s standing) Collect(out chan<- prometheus.Metric) {
 		if states[record.State]++; record.Over() || record.State == pilot.Unattended || json.Unmarshal(s.service.Live(record), &live) != nil || live.Report == nil {
 			continue
 		}
-		put(prometheus.CounterValue, "weir_deployment_rows_total", "Rows that its sources have read.", new(float64(live.Report.Rows)), prometheus.Labels{"deployment": record.Name})
+		put(out, prometheus.CounterValue, "weir_deployment_rows_total", "Rows that its sources have read.", new(float64(live.Report.Rows)), prometheus.Labels{"deployment": record.Name})
 		for _, op := range live.Operators {
 			labels := prometheus.Labels{"deployment": record.Name, "operator": op.Name}
-			put(prometheus.GaugeValue, "weir_operator_rows_per_second", "Rows that it yields, or that a sink takes.", op.RowsPerSec, labels)
-			put(prometheus.GaugeValue, "weir_operator_busy_ratio", "The share of time that its chain's busiest task works.", op.Busy, labels)
-			put(prometheus.GaugeValue, "weir_operator_blocked_ratio", "The share of time that its chain waits for its readers.", op.Blocked, labels)
-			put(prometheus.GaugeValue, "weir_operator_state_bytes", "The state that it holds.", new(float64(op.StateBytes)), labels)
+			put(out, prometheus.GaugeValue, "weir_operator_rows_per_second", "Rows that it yields, or that a sink takes.", op.RowsPerSec, labels)
+			put(out, prometheus.GaugeValue, "weir_operator_busy_ratio", "The share of time that its chain's busiest task works.", op.Busy, labels)
+			put(out, prometheus.GaugeValue, "weir_operator_blocked_ratio", "The share of time that its chain waits for its readers.", op.Blocked, labels)
+			put(out, prometheus.GaugeValue, "weir_operator_state_bytes", "The state that it holds.", new(float64(op.StateBytes)), labels)
 		}
 	}
 	for state, count := range states {
-		put(prometheus.GaugeValue, "weir_deployments", "Deployments on record.", &count, prometheus.Labels{"state": string(state)})
+		put(out, prometheus.GaugeValue, "weir_deployments", "Deployments on record.", &count, prometheus.Labels{"state": string(state)})
+	}
+}
+
+// put collects a value, unless there is none.
+func put(out chan<- prometheus.Metric, kind prometheus.ValueType, name, help string, value *float64, labels prometheus.Labels) {
+	if value == nil {
+		return
+	}
+	if metric, err := prometheus.NewConstMetric(prometheus.NewDesc(name, help, nil, labels), kind, *value); err == nil {
+		out <- metric
 	}
 }

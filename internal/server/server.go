@@ -51,7 +51,7 @@ func Open(config service.Config, token string) (_ *Server, err error) {
 		return nil, err
 	}
 	s.rooms = map[room]chan struct{}{ordinary: make(chan struct{}, s.service.Capacity()+128), streams: make(chan struct{}, 64), watchmen: make(chan struct{}, 16)}
-	s.metrics.registry.MustRegister(standing{s.service})
+	s.metrics.registry.MustRegister(standing{s.service}, &nodes{log: s.log, tables: map[string]*surveyed{}})
 	return s, nil
 }
 
