@@ -203,6 +203,17 @@ func TestARunThatSawOnlyPartOfItsInputTeachesNoRows(t *testing.T) {
 	}
 }
 
+func TestARunWhoseTableWasRebalancedTeachesNothing(t *testing.T) {
+	tr := newTrick(t)
+	p, home := tr.plan(doubling)
+	o := timed(tr.run(p, io.Discard), 1)
+	o.Rebalanced = true
+	home.Learn(p, o)
+	if p, _ = tr.plan(doubling); filter(p).CostOrigin == cost.Learned {
+		t.Errorf("got %+v", filter(p))
+	}
+}
+
 func TestARunThatDroppedRowsTeachesNothing(t *testing.T) {
 	tr := newTrick(t)
 	p, home := tr.plan(doubling)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/weir/weir/internal/optimizer"
 	"github.com/weir/weir/internal/plan"
@@ -39,7 +40,7 @@ func (a Autopilot) Start(ctx context.Context, p *plan.Plan) (platform.Job, error
 		}
 		a.Steer.Journal, release, a.pilot = log, log.Close, log.ID()
 	}
-	own := &ownJob{surveyor: a.Surveyor}
+	own := &ownJob{surveyor: a.Surveyor, tables: watchTables(p.Workflow)}
 	steering, err := steer.New(own, a.Steer)
 	var job platform.Job
 	if err == nil {
@@ -50,7 +51,7 @@ func (a Autopilot) Start(ctx context.Context, p *plan.Plan) (platform.Job, error
 	}
 	own.begin(ctx, job.(platform.Changer))
 	ctx, stop := context.WithCancel(ctx)
-	s := &steered{Changer: own.job, stop: stop, done: make(chan struct{})}
+	s := &steered{Changer: own.job, rebalanced: &own.rebalanced, stop: stop, done: make(chan struct{})}
 	go func() {
 		defer close(s.done)
 		_ = steering.Watch(ctx, a.Clock, a.Decided) // it ends only with the job, whose own error says why
@@ -73,8 +74,15 @@ func openLog(home string, p *plan.Plan) (*steer.Log, error) {
 // A steered job has ended once its pilot has too.
 type steered struct {
 	platform.Changer
-	stop func()
-	done chan struct{}
+	rebalanced *atomic.Bool
+	stop       func()
+	done       chan struct{}
+}
+
+func (s *steered) Observe() plan.Observation {
+	o := s.Changer.Observe()
+	o.Rebalanced = s.rebalanced.Load()
+	return o
 }
 
 func (s *steered) Wait() error {

@@ -26,6 +26,11 @@ type costs struct {
 // leastRows is how many an operator must have had for its selectivity to count.
 const leastRows = 100
 
+// telling returns an operator's counts since the last change of plan or upheaval.
+func (j *ownJob) telling(name string) plan.Measured {
+	return less(j.counts[name], j.discounted[name])
+}
+
 func (j *ownJob) allowed(c *plan.Chain) bool { return j.job.Refuses(c) == "" }
 
 func (j *ownJob) Survey(ctx context.Context, m *steer.Model, rate float64) (*optimizer.Survey, error) {
@@ -63,7 +68,7 @@ func (j *ownJob) calibrate(ctx context.Context) error {
 		j.live = map[string]estimate.Live{}
 	}
 	for _, op := range running.Operators() {
-		live, m := j.live[op.Name], j.counts[op.Name]
+		live, m := j.live[op.Name], j.telling(op.Name)
 		if len(op.Inputs) > 0 && m.RowsIn >= leastRows && len(m.RowsOut) > 0 && !m.Uncounted {
 			live.Implementation, live.Selectivity = op.Implementation.Name, float64(m.RowsOut[operator.Main])/float64(m.RowsIn)
 		}
@@ -97,7 +102,7 @@ func (j *ownJob) compare(c *plan.Chain, rate float64) {
 	measured, estimated, clocked := stage.SecsPerRow()*stage.Load*rate, 0.0, 0.0
 	own := func(op *plan.Operator) float64 { return op.Estimate.Cores - op.Estimate.ExchangeCores }
 	for _, op := range c.Operators {
-		estimated, clocked = estimated+own(op), clocked+j.counts[op.Name].Busy.Seconds()
+		estimated, clocked = estimated+own(op), clocked+j.telling(op.Name).Busy.Seconds()
 	}
 	for _, op := range c.Operators {
 		if measured == 0 || own(op) <= 0 {
@@ -105,7 +110,7 @@ func (j *ownJob) compare(c *plan.Chain, rate float64) {
 		}
 		cores := measured * own(op) / estimated
 		if clocked > 0 {
-			cores = measured * j.counts[op.Name].Busy.Seconds() / clocked
+			cores = measured * j.telling(op.Name).Busy.Seconds() / clocked
 		}
 		live := j.live[op.Name]
 		corrections := map[estimate.Way]estimate.Correction{}

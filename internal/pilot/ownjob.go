@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/weir/weir/internal/batch"
@@ -14,6 +15,7 @@ import (
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/platform"
 	"github.com/weir/weir/internal/steer"
+	"github.com/weir/weir/internal/table"
 	"github.com/weir/weir/internal/vitals"
 )
 
@@ -27,6 +29,13 @@ type ownJob struct {
 	// base has, by operator, the counts at that time, and counts those since.
 	base, counts map[string]plan.Measured
 	costs
+
+	tables []*table.Watch
+	// upset reports that the last reading fell in an upheaval. discounted is the part of counts from before the first that did not.
+	upset      bool
+	discounted map[string]plan.Measured
+	// rebalanced is read by other goroutines.
+	rebalanced atomic.Bool
 }
 
 func (j *ownJob) begin(ctx context.Context, job platform.Changer) {
@@ -36,7 +45,7 @@ func (j *ownJob) begin(ctx context.Context, job platform.Changer) {
 }
 
 func (j *ownJob) rebase() {
-	j.since, j.base = time.Now(), map[string]plan.Measured{}
+	j.since, j.base, j.discounted = time.Now(), map[string]plan.Measured{}, nil
 	for n, m := range j.job.Observe().Operators {
 		j.base[n.Name] = m
 	}
@@ -194,4 +203,5 @@ func (j *ownJob) Shed(ctx context.Context, share float64) (err error) {
 var _ interface {
 	steer.Shedder
 	steer.Restrained
+	steer.Dependent
 } = (*ownJob)(nil)
