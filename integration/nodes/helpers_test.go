@@ -160,15 +160,19 @@ func (r rig) survey() (s spread.Survey) {
 	return s
 }
 
+func (r rig) tierName() string {
+	v, err := view(r.name)
+	r.must(err)
+	tier, err := v.Nodes()
+	r.must(err)
+	return tier.Name
+}
+
 // on runs a query for a number on one server. In it, TIER stands for the start of the tier's names.
 func (r rig) on(server int, query string) (n int) {
 	r.Helper()
 	if strings.Contains(query, "TIER") {
-		v, err := view(r.name)
-		r.must(err)
-		tier, err := v.Nodes()
-		r.must(err)
-		query = strings.ReplaceAll(query, "TIER", tier.Name)
+		query = strings.ReplaceAll(query, "TIER", r.tierName())
 	}
 	conn, err := pgx.Connect(background, r.PostgresNodes[server])
 	r.must(err)

@@ -36,7 +36,7 @@ type Moving struct {
 	Now time.Time
 	// Via, unless nil, is their way.
 	Via Route
-	// Reached and Warn, unless nil, are told of each step and of indexes that could not be kept.
+	// Reached and Warn, unless nil, are told of each step, and of long waits and indexes that could not be kept.
 	Reached func(Step)
 	Warn    func(warnings ...string)
 }
@@ -86,18 +86,28 @@ func (t *Tiers) finish(ctx context.Context, state hot.State, m Moving) (rows int
 			return 0, conflict
 		}
 	}
+	committed := func(*hot.Tx) error {
+		if t.view.moved(state) < state.Begun {
+			return cmp.Or(conflict, errAstray)
+		}
+		return nil
+	}
 	if m.reach(Committed); state.Spread() {
 		// Nodes drop their rows one by one, and a query may come to a node late. So first every query must have them in its view.
-		if err = t.write(ctx, func(*hot.Tx) error { return nil }); err == nil {
-			err = t.db.AwaitReaders(ctx)
+		if err = t.write(ctx, committed); err == nil {
+			err = t.db.AwaitReaders(ctx, func() {
+				if m.Warn != nil {
+					m.Warn("the move waits for queries and jobs that began reading the table before it")
+				}
+			})
 		}
 		if err != nil {
 			return 0, t.view.blame(err)
 		}
 	}
 	err = t.write(ctx, func(tx *hot.Tx) (err error) {
-		if t.view.moved(state) < state.Begun {
-			return cmp.Or(conflict, errAstray)
+		if err := committed(tx); err != nil {
+			return err
 		} else if tx.Spread() != state.Spread() {
 			return errSpread
 		} else if tx.Dropped < state.Begun {

@@ -48,12 +48,15 @@ func (s Shape) Readers() string {
 		AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))`
 }
 
-// AwaitReaders returns once the transactions that are open now have ended.
-func (db *DB) AwaitReaders(ctx context.Context) error {
+// AwaitReaders returns once the transactions that are open now have ended. It calls slow, once, if that takes long.
+func (db *DB) AwaitReaders(ctx context.Context, slow func()) error {
 	var readers string
+	began, slow := time.Now(), sync.OnceFunc(slow)
 	err := db.pool.QueryRowContext(ctx, "SELECT "+db.Readers()+"::text").Scan(&readers)
 	for open, wait := readers != "{}", time.Millisecond; open && err == nil; wait = min(2*wait, time.Second/2) {
-		time.Sleep(wait)
+		if time.Sleep(wait); time.Since(began) > 2*time.Second {
+			slow()
+		}
 		err = db.pool.QueryRowContext(ctx, "SELECT "+db.Readers()+" && $1::text::text[]", readers).Scan(&open)
 	}
 	return db.database.explain(err)

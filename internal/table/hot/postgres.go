@@ -96,7 +96,8 @@ func (p Postgres) connect(bool) (*sql.DB, error) {
 	return stdlib.OpenDB(*config), nil
 }
 
-// Keywords returns the address as libpq's settings, for one server to reach another by. It holds the password.
+// Keywords returns the address as libpq's settings, for one server to reach another by. It holds the password only if the address does:
+// one from PGPASSWORD or .pgpass is this machine's own.
 func (p Postgres) Keywords() (map[string]string, error) {
 	config, err := p.Config()
 	if err != nil {
@@ -108,7 +109,8 @@ func (p Postgres) Keywords() (map[string]string, error) {
 		keywords[key] = values[0]
 	}
 	keywords["host"], keywords["port"], keywords["user"], keywords["dbname"] = config.Host, strconv.Itoa(int(config.Port)), config.User, cmp.Or(config.Database, config.User)
-	if config.Password != "" {
+	_, password, _ := p.split() // as Config has
+	if within, _ := u.User.Password(); password != "" || within != "" {
 		keywords["password"] = config.Password
 	}
 	return keywords, nil

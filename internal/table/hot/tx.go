@@ -113,12 +113,15 @@ func (tx *Tx) readState(lock bool) (err error) {
 	if lock {
 		query += db.lock
 	}
-	var found int
+	found, latest := 0, version
+	if db.gated {
+		latest = SpreadVersion
+	}
 	var shape []byte
 	err = tx.tx.QueryRowContext(tx.life, query).Scan(&found, &shape, &tx.ID, &tx.Begun, &tx.Dropped, &tx.LogVersion, &tx.Writes)
 	switch {
-	case found > SpreadVersion:
-		return diag.Errorf(diag.Pos{}, "its hot tier has format version %d, and this Weir reads %d; use a later release", found, SpreadVersion)
+	case found > latest:
+		return diag.Errorf(diag.Pos{}, "its hot tier has format version %d, and this Weir reads %d; use a later release", found, latest)
 	case err != nil:
 		return tx.explain(err)
 	case string(shape) != db.String():

@@ -56,9 +56,9 @@ func (t Tier) Keep(ctx context.Context, options Options) (*Keeper, error) {
 		return nil, err
 	}
 	k := &Keeper{tier: t, options: options, router: router}
-	waiting := time.AfterFunc(2*time.Second, func() { k.tell("Waiting for another change to its nodes.") })
+	waited := k.waiting("Waiting for another change to its nodes.")
 	err = router.run(ctx, "SELECT pg_advisory_lock("+t.Keys(hot.Changer)+")")
-	if waiting.Stop(); err == nil {
+	if waited(); err == nil {
 		err = k.refresh(ctx)
 	}
 	for _, c := range k.changes {
@@ -96,6 +96,11 @@ func (k *Keeper) tell(format string, args ...any) {
 	}
 }
 
+// waiting tells of a wait if it proves long. What it returns ends that.
+func (k *Keeper) waiting(format string, args ...any) (end func() bool) {
+	return time.AfterFunc(2*time.Second, func() { k.tell(format, args...) }).Stop
+}
+
 func (k *Keeper) warn(format string, args ...any) {
 	if k.options.Warn != nil {
 		k.options.Warn(fmt.Sprintf(format, args...))
@@ -115,6 +120,7 @@ func (k *Keeper) enter(ctx context.Context, n Node) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
+	_ = s.run(ctx, "SET client_connection_check_interval = '1s'") // so that a wait there ends with Weir, on the systems that can tell
 	if err = s.run(ctx, "SELECT pg_advisory_lock("+k.tier.Keys(hot.Visitor)+")"); err == nil {
 		err = k.router.run(ctx, "SELECT")
 	}
@@ -124,6 +130,8 @@ func (k *Keeper) enter(ctx context.Context, n Node) (*session, error) {
 	}
 	return s, nil
 }
+
+var errStranger = errors.New("the database there is not that node's")
 
 // visit enters a node, and makes sure that its address still leads to it.
 func (k *Keeper) visit(ctx context.Context, name string) (*session, error) {
@@ -137,7 +145,7 @@ func (k *Keeper) visit(ctx context.Context, name string) (*session, error) {
 	}
 	id, err := k.identify(ctx, s)
 	if err == nil && id != n.ID {
-		err = s.explain(errors.New("the database there is not that node's"))
+		err = s.explain(errStranger)
 	}
 	if err != nil {
 		s.close()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -18,6 +19,8 @@ import (
 const (
 	// longestPause is how long a try at switching may hold writers up. Then it lets them go on, and tries again.
 	longestPause = 120 * time.Millisecond
+	// longestSilence is how long the router lets a Weir that has been suspended or cut off hold them up.
+	longestSilence = 3 * time.Second
 	// stallPatience is how long replication may be at a standstill, and switchPatience how long the tries may go on.
 	stallPatience, switchPatience = 30 * time.Second, 2 * time.Minute
 )
@@ -42,6 +45,8 @@ type mover struct {
 	*change
 	from, to *session
 	marks    int
+	// held is the longest that writers have waited.
+	held time.Duration
 }
 
 // replication names a move's publication, slot and subscription.
@@ -50,7 +55,9 @@ func (t Tier) replication(c change) string { return fmt.Sprint(t.Name, "_m", c.i
 // move moves some whole regions that are all on one node.
 func (k *Keeper) move(ctx context.Context, s span, to Node) error {
 	from, after, began := k.nodes[k.place(k.regions[k.regions.find(s.low)].node)], k.regions.with(s, to.ID), time.Now()
-	if to.Draining {
+	if !k.regions.whole(s) || from.ID == to.ID { // the switch would send some keys where their rows are not
+		return fmt.Errorf("%s is not a run of whole regions on a node other than %s, so it was not moved", k.tier.words(s), to.Name)
+	} else if to.Draining {
 		return mistake("its node %q is being drained; weir table nodes add keeps it after all", to.Name)
 	} else if runs := len(after.runs()); runs > mostRuns && runs > len(k.regions.runs()) {
 		return mistake("its keys would change node more than the limit of %d times; move regions to their neighbours", mostRuns)
@@ -80,7 +87,8 @@ func (k *Keeper) move(ctx context.Context, s span, to Node) error {
 			return err
 		}
 		k.reach(Routed)
-		if held, err = m.switchOver(ctx, to.ID); err == nil {
+		if err = m.switchOver(ctx, to.ID); err == nil {
+			held = m.held
 			k.reach(Switched)
 		}
 		return err
@@ -116,7 +124,10 @@ func (m *mover) subscribe(ctx context.Context, from Node) error {
 	} else if err := m.from.run(ctx, fmt.Sprintf("CREATE PUBLICATION %s FOR TABLE %s WHERE (%s), %s WHERE (change = %d) WITH (publish = 'insert, update, delete')",
 		name, m.table("rows"), m.tier.condition(m.span), m.table("marks"), m.id)); err != nil {
 		return err
-	} else if _, err := m.from.exec(ctx, "SELECT pg_create_logical_replication_slot($1, 'pgoutput')", name); err != nil {
+	}
+	waited := m.waiting("Waiting for the transactions that are open on the server of %s.", from.Name)
+	_, err = m.from.exec(ctx, "SELECT pg_create_logical_replication_slot($1, 'pgoutput')", name)
+	if waited(); err != nil {
 		return err
 	}
 	m.reach(Published)
@@ -190,43 +201,53 @@ func (m *mover) catchUp(ctx context.Context, deadline time.Time) (bool, error) {
 	return false, nil
 }
 
-// switchOver returns the longest that it has held writers up.
-func (m *mover) switchOver(ctx context.Context, node int) (held time.Duration, err error) {
+func (m *mover) switchOver(ctx context.Context, node int) error {
 	for began, wait := time.Now(), longestPause; time.Since(began) < switchPatience; wait = min(2*wait, 2*time.Second) {
 		near, err := m.catchUp(ctx, time.Now().Add(longestPause/2))
 		if near {
-			asked := time.Now()
-			near, err = m.trySwitch(ctx, node, asked.Add(longestPause))
-			held = max(held, time.Since(asked))
+			near, err = m.trySwitch(ctx, node)
 		}
 		if near || err != nil {
-			return held, err
+			return err
 		} else if _, _, err := m.status(ctx); err != nil {
-			return held, err
+			return err
 		} else if err := pause(ctx, wait); err != nil {
-			return held, err
+			return err
 		}
 	}
-	return held, fmt.Errorf("for %v the copy was always behind, or a long write was under way; try again when it is quieter", switchPatience)
+	return fmt.Errorf("for %v the copy was always behind, or a long write was under way; try again when it is quieter", switchPatience)
 }
 
-func (m *mover) trySwitch(ctx context.Context, node int, deadline time.Time) (done bool, err error) {
-	defer func() {
-		if !done {
-			_ = m.router.run(context.WithoutCancel(ctx), "ROLLBACK") // or else the connection has gone, and the transaction with it
-		}
-	}()
-	if _, err := m.router.conn.Exec(ctx, fmt.Sprintf("BEGIN; SET LOCAL lock_timeout = %d; SELECT pg_advisory_xact_lock(%s)", longestPause.Milliseconds()/2, m.tier.Keys(hot.Gate))); timedOut(err) {
-		return false, nil
-	} else if err != nil {
-		return false, m.router.explain(err)
-	}
+// level reports whether the destination has all that the source ever will, given that no writer can start.
+func (m *mover) level(ctx context.Context, deadline time.Time) (bool, error) {
 	// A commit that the router has given up on may still be on its way at the source.
 	var writing bool
 	if err := m.from.get(ctx, `SELECT EXISTS (SELECT FROM pg_locks JOIN pg_stat_activity USING (pid)
 		WHERE relation = to_regclass($1) AND datname = current_database() AND mode = 'RowExclusiveLock' AND backend_type = 'client backend')`, []any{m.table("rows")}, &writing); err != nil || writing {
 		return false, err
-	} else if level, err := m.catchUp(ctx, deadline); !level {
+	}
+	return m.catchUp(ctx, deadline)
+}
+
+// trySwitch lets the writers go at the deadline, even if a node has stopped answering.
+func (m *mover) trySwitch(ctx context.Context, node int) (done bool, err error) {
+	asked := time.Now()
+	deadline := asked.Add(longestPause)
+	free := sync.OnceFunc(func() {
+		if m.router.conn.PgConn().TxStatus() != 'I' {
+			_ = m.router.run(context.WithoutCancel(ctx), "ROLLBACK") // or else the connection has gone, and the transaction with it
+		}
+		m.held = max(m.held, time.Since(asked))
+	})
+	defer free()
+	if _, err := m.router.conn.Exec(ctx, fmt.Sprintf("BEGIN; SET LOCAL lock_timeout = %d; SET LOCAL idle_in_transaction_session_timeout = %d; SELECT pg_advisory_xact_lock(%s)",
+		longestPause.Milliseconds()/2, longestSilence.Milliseconds(), m.tier.Keys(hot.Gate))); timedOut(err) {
+		return false, nil
+	} else if err != nil {
+		return false, m.router.explain(err)
+	}
+	late := time.AfterFunc(time.Until(deadline), free)
+	if level, err := m.level(ctx, deadline); !late.Stop() || !level {
 		return false, err
 	}
 	m.reach(Switching)

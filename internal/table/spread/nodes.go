@@ -24,7 +24,7 @@ func (k *Keeper) Add(ctx context.Context, n Node) error {
 		return mistake("%q cannot name a node; use up to 63 letters, digits, dots, hyphens and underscores", n.Name)
 	} else if err := n.Address.Check(); err != nil {
 		return err
-	} else if err := k.found(ctx); err != nil {
+	} else if err := k.found(ctx, n); err != nil {
 		return err
 	}
 	if was, err := k.named(n.Name); err == nil {
@@ -44,11 +44,13 @@ func (k *Keeper) Add(ctx context.Context, n Node) error {
 	return err
 }
 
-// found spreads the tier over its own server, unless it is spread.
-func (k *Keeper) found(ctx context.Context) error {
+// found spreads the tier over its own server, unless it is spread. That is for good, so it first looks at the node that is to follow.
+func (k *Keeper) found(ctx context.Context, next Node) error {
 	if k.generation > 0 {
 		return nil
 	} else if err := k.checkServer(ctx, k.router); err != nil {
+		return err
+	} else if err := k.checkNext(ctx, next); err != nil {
 		return err
 	} else if err := k.router.run(ctx, k.tier.defineMap()...); err != nil {
 		return err
@@ -68,6 +70,24 @@ func (k *Keeper) found(ctx context.Context) error {
 		return err
 	}
 	return k.refresh(ctx)
+}
+
+func (k *Keeper) checkNext(ctx context.Context, n Node) error {
+	s, err := n.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if err := k.checkServer(ctx, s); err != nil {
+		return err
+	}
+	routes, err := s.has(ctx, k.table("state"))
+	if routes && n.Name != FirstNode {
+		if other, err := k.routesAnother(ctx, s); err == nil && !other {
+			return s.explain(mistake("that database is the node %q already", FirstNode))
+		}
+	}
+	return err
 }
 
 func (k *Keeper) checkServer(ctx context.Context, s *session) error {
@@ -229,11 +249,13 @@ func (k *Keeper) SetWebhook(ctx context.Context, url string) error {
 // remove forgets a node that has no regions, and gives it back if it was lent. The router's own database keeps its empty table.
 func (k *Keeper) remove(ctx context.Context, n Node) error {
 	involved := func(c change) bool { return c.kind == move && (c.source == n.Name || c.destination == n.Name) }
-	s, err := k.enter(ctx, n)
+	s, err := k.visit(ctx, n.Name)
 	up := err == nil
 	if up {
 		s.close()
 		err = k.await(ctx, involved)
+	} else if wiped(err) {
+		err = nil
 	} else if errors.Is(err, connector.ErrUnreachable) {
 		k.warn("%v; if it comes back, drop the subscriptions, replication slots and tables there whose names begin with %s", err, k.tier.Name)
 		err = nil
@@ -318,6 +340,9 @@ func (t Tier) Destroy(ctx context.Context) error {
 	left := k.Unsettled
 	for _, n := range k.nodes {
 		left = errors.Join(left, k.clear(ctx, n))
+	}
+	if k.Unsettled != nil {
+		left = fmt.Errorf("%w; a move had stopped, so look for a subscription, a publication and replication slots of its too", left)
 	}
 	return left
 }

@@ -233,7 +233,10 @@ func (k *Keeper) Drain(ctx context.Context, name string, tolerance float64) (*Pr
 	state.Draining, n.Draining = true, true
 	p := s.Propose(ctx, tolerance)
 	if state.Regions == 0 {
-		p.splits, p.merges, p.Moves = nil, nil, nil
+		p.splits, p.merges, p.Splits, p.Merges, p.Moves = nil, nil, p.Splits[:0], p.Merges[:0], p.Moves[:0]
+		for i := range p.Nodes {
+			p.Nodes[i].After = p.Nodes[i].Before
+		}
 	}
 	if !p.Fits && state.Regions > 0 {
 		return p, &NoRoom{fmt.Sprintf("its node %q cannot be released: %s", name, p.Why)}

@@ -34,6 +34,17 @@ func (all regions) span(i int) span {
 	return span{all[i].low, all[i+1].low}
 }
 
+// whole reports whether a span is made of whole regions, all on one node.
+func (all regions) whole(s span) bool {
+	first := all.find(s.low)
+	for i := first; all[first].low == s.low && i < len(all) && all[i].node == all[first].node; i++ {
+		if all.span(i).high == s.high {
+			return true
+		}
+	}
+	return false
+}
+
 // with returns a copy in which a node has the regions of a span.
 func (all regions) with(s span, node int) regions {
 	all = slices.Clone(all)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/table/hot"
@@ -23,15 +24,25 @@ type session struct {
 }
 
 // explained marks an error that names its server already.
-type explained struct{ error }
+type explained struct {
+	error
+	// wiped says that the server answers, and has not the node's database.
+	wiped bool
+}
 
 func (e explained) Unwrap() error { return e.error }
+
+func wiped(err error) bool {
+	e, _ := errors.AsType[explained](err)
+	return e.wiped
+}
 
 func (s *session) explain(err error) error {
 	if err == nil || errors.As(err, new(explained)) {
 		return err
 	}
-	return explained{s.address.Explain(s.what, err)}
+	refusal, answered := errors.AsType[*pgconn.PgError](err)
+	return explained{s.address.Explain(s.what, err), errors.Is(err, errStranger) || answered && refusal.Code == "3D000"}
 }
 
 func connect(ctx context.Context, address hot.Postgres, what string) (*session, error) {
