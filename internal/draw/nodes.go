@@ -76,6 +76,8 @@ func Proposal(p *spread.Proposal, applied bool) string {
 	case idle:
 	case applied:
 		text += "Made " + work + ".\n"
+	case !p.Fits:
+		text += "It takes " + work + " to come nearest. --apply makes them.\n"
 	case len(moves) <= p.LeastMoves:
 		text += "It takes " + work + ", and no fewer moves would do. --apply makes them.\n"
 	default:
