@@ -51,6 +51,7 @@ func TestADeadNodeFailsOnlyWhatNeedsIt(t *testing.T) {
 	r.sql(0, "\n20100\n", "SELECT count(*) FROM T WHERE id < 10000 OR id >= 20000")
 	r.sql(0, "UPDATE 1", "UPDATE T SET v = 1 WHERE id = 25000")
 	r.nodes(0, "down", "show")
+	r.nodes(0, `its node "second"`, "balance")
 	r.nodes(1, "its rows are nowhere else", "drain", "second")
 	r.nodes(1, `its node "second"`, "move", "0", "second")
 	r.nodes(0, "Moved", "move", "0", "third")

@@ -58,8 +58,13 @@ func Nodes(s *spread.Survey) string {
 // Proposal tells what would balance a table's nodes, or has.
 func Proposal(p *spread.Proposal, applied bool) string {
 	var nodes, moves [][]string
+	var down string
 	for _, n := range p.Nodes {
 		before, after := useCells(n.Before), useCells(n.After)
+		if n.Down != "" {
+			nodes, down = append(nodes, []string{n.Name, "", "", before[2], after[2], "down"}), down+Printable(n.Down)+"\n"
+			continue
+		}
 		nodes = append(nodes, []string{n.Name, before[1], after[1], before[2], after[2], map[bool]string{true: "overloaded"}[n.Overloaded && !applied]})
 	}
 	for _, m := range p.Moves {
@@ -71,13 +76,15 @@ func Proposal(p *spread.Proposal, applied bool) string {
 	}
 	work := fmt.Sprintf("%s, %s and %s", unit.Plural(int64(len(moves)), "move"), unit.Plural(int64(len(p.Splits)), "split"), unit.Plural(int64(len(p.Merges)), "merge"))
 	switch idle := len(moves)+len(p.Splits)+len(p.Merges) == 0; {
+	case idle && p.Why == "" && down != "":
+		text += "The nodes that are up are in balance.\n"
 	case idle && p.Why == "":
 		text += "The nodes are in balance.\n"
 	case idle:
 	case applied:
 		text += "Made " + work + ".\n"
 	case !p.Fits:
-		text += "It takes " + work + " to come nearest. --apply makes them.\n"
+		text += "It proposes " + work + ", which are not enough. --apply makes them.\n"
 	case len(moves) <= p.LeastMoves:
 		text += "It takes " + work + ", and no fewer moves would do. --apply makes them.\n"
 	default:
@@ -86,5 +93,5 @@ func Proposal(p *spread.Proposal, applied bool) string {
 	if p.Why != "" {
 		text += map[bool]string{true: "Not in balance: ", false: "No arrangement fits: "}[p.Fits] + Printable(p.Why) + ".\n"
 	}
-	return text
+	return text + down
 }

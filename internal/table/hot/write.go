@@ -49,6 +49,13 @@ func (tx *Tx) byKeys(verb string, keys *batch.Batch, run func(*sql.Stmt, []any) 
 	for i, v := range keys.Columns {
 		marks, columns = append(marks, "CAST(? AS "+tx.db.stored(v.Type)+")"), append(columns, fmt.Sprint("column", i+1))
 	}
+	// After five uses PostgreSQL may plan a statement once for all, and would then send every key to every partition.
+	if tx.Spread() && keys.Rows > mostAlternatives {
+		if _, err := tx.exec("SET LOCAL plan_cache_mode = force_custom_plan"); err != nil {
+			return err
+		}
+		defer tx.exec("SET LOCAL plan_cache_mode = DEFAULT") //nolint:errcheck // the next statement fails too
+	}
 	// A join would be made at the router, of all the nodes' rows. A condition goes to the nodes that it concerns.
 	if where := fmt.Sprintf("%s FROM %s WHERE ", verb, tx.rows()); tx.Spread() && len(marks) == 1 {
 		return tx.chunks(where+name(tx.db.Key[0])+" IN (", marks[0], ",", ")", keys, run)

@@ -44,6 +44,8 @@ type ProposedNode struct {
 	Overloaded bool   `json:"overloaded"`
 	Before     Use    `json:"before"`
 	After      Use    `json:"after"`
+	// Down says why it could not be asked, and so was left as it is.
+	Down string `json:"down,omitempty"`
 }
 
 // NoRoom is the error of rows that do not fit the nodes.
@@ -56,7 +58,7 @@ func (s *Survey) Propose(ctx context.Context, tolerance float64) *Proposal {
 	t, found := s.tier, balance.Propose(ctx, s.problem(tolerance))
 	p := &Proposal{Version: 1, Fits: found.Fits, Balanced: found.Balanced, Why: found.Why, LeastMoves: found.Least, Splits: []string{}, Moves: []ProposedMove{}, Merges: []string{}}
 	for i, n := range s.Nodes {
-		p.Nodes = append(p.Nodes, ProposedNode{n.Name, slices.Contains(found.Overloaded, i), n.Use, n.Use})
+		p.Nodes = append(p.Nodes, ProposedNode{n.Name, slices.Contains(found.Overloaded, i), n.Use, n.Use, n.Down})
 	}
 	for _, cut := range found.Splits {
 		key := s.Regions[cut.Region].pieces[cut.Piece].key
