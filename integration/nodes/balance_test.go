@@ -34,7 +34,7 @@ func TestMistakesAreRefusedAndChangeNothing(t *testing.T) {
 	r.nodes(2, "no region comes before", "merge", "1")
 	r.nodes(0, "Split every id at -5", "split", "-5")
 	r.nodes(2, "starts there already", "split", "-5")
-	r.nodes(2, "a webhook is", "set", "--webhook", "ftp://127.0.0.1")
+	r.nodes(2, "not a web address", "set", "--webhook", "ftp://127.0.0.1")
 	r.on(1, "WITH stray AS (INSERT INTO TIER_rows VALUES (9, 0, 0)) SELECT 0")
 	r.nodes(1, "has rows of id ≥ -5 that the router does not know of", "move", "1", "second")
 	if s := r.survey(); len(s.Nodes) != 2 || len(s.Regions) != 2 || s.Untidy != nil || r.on(1, "SELECT count(*) FROM TIER_rows") != 1 {
@@ -50,11 +50,12 @@ func TestBusyKeysAreSharedOutAndAnnounced(t *testing.T) {
 		var e provider.Event
 		err := json.NewDecoder(request.Body).Decode(&e)
 		v, _ := view(r.name)
-		changing, _ := v.Changing(request.Context())
+		tier, _ := v.Nodes()
+		now, _ := tier.Activity(request.Context())
 		mu.Lock()
 		defer mu.Unlock()
-		if events = append(events, strings.TrimSpace(fmt.Sprint(e.Change, " ", e.Phase, " ", e.Outcome))); err != nil || e.Table != r.name || !strings.Contains(changing, e.Range) {
-			t.Errorf("%+v came during %q: %v", e, changing, err)
+		if events = append(events, strings.TrimSpace(fmt.Sprint(e.Change, " ", e.Phase, " ", e.Outcome))); err != nil || e.Table != r.name || !strings.Contains(now.Changing, e.Range) {
+			t.Errorf("%+v came during %q: %v", e, now.Changing, err)
 		}
 	}))
 	defer hook.Close()

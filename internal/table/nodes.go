@@ -35,19 +35,6 @@ func (v *View) Survey(ctx context.Context) (*spread.Survey, error) {
 	return s, v.blame(err)
 }
 
-// Changing describes the change to the table's nodes that is under way. It is empty if none is.
-func (v *View) Changing(ctx context.Context) (what string, err error) {
-	if !v.inPostgres() {
-		return "", nil
-	}
-	t, err := v.Nodes()
-	if err != nil {
-		return "", err
-	}
-	what, err = t.Changing(ctx)
-	return what, v.blame(err)
-}
-
 // ChangeNodes lends work the right to change the table's nodes.
 func (v *View) ChangeNodes(ctx context.Context, options spread.Options, work func(*spread.Keeper) error) error {
 	t, err := v.Nodes()

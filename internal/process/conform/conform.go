@@ -76,7 +76,7 @@ func newJudge(log *process.Log, variants []process.Variant, net *petri.Net, o Op
 }
 
 func (j *judge) check(ctx context.Context) (*Report, error) {
-	r := &Report{Method: j.Method, Cases: len(j.log.Cases), log: j.log}
+	r := &Report{Version: 1, Method: j.Method, Cases: len(j.log.Cases), log: j.log}
 	if j.Method == Alignments {
 		if err := j.alignAll(ctx, r); err != nil {
 			return nil, cmp.Or(ctx.Err(), err)

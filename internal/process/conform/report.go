@@ -20,7 +20,8 @@ type Scores struct {
 
 // A Report is what [Check] found.
 type Report struct {
-	Method Method `json:"method"`
+	Version int    `json:"version"`
+	Method  Method `json:"method"`
 	Scores
 	// MeanFitness is the mean of the cases' own, and FittingShare the share that have 1. Like Fitness, they are
 	// of the cases that have a fitness.

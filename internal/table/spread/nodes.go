@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/connector"
-	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/table/hot"
 	"github.com/weir/weir/internal/table/provider"
 )
@@ -237,10 +236,8 @@ func (k *Keeper) Limit(ctx context.Context, name string, change func(*Limits)) e
 func (k *Keeper) SetWebhook(ctx context.Context, url string) error {
 	if err := k.needNodes(); err != nil {
 		return err
-	} else if url != "" && !document.IsVariable(url) && !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
-		return mistake("a webhook is an http:// or https:// address, or a ${VARIABLE} that holds one")
-	} else if (document.Location{Text: url}).String() != url {
-		return mistake("the webhook would be kept with its password; write that as ${VARIABLE}, in single quotes")
+	} else if err := provider.CheckWebhook(url); url != "" && err != nil {
+		return err
 	}
 	_, err := k.router.exec(ctx, "UPDATE "+k.table("routing")+" SET webhook = $1", url)
 	return errors.Join(err, k.refresh(ctx))

@@ -27,6 +27,8 @@ type Proposal struct {
 	Nodes      []ProposedNode `json:"nodes"`
 
 	splits, merges []hot.Bound
+	// grow reports that it does not fit, and that more nodes would help.
+	grow bool
 }
 
 // A ProposedMove is of some neighbouring regions.
@@ -56,7 +58,10 @@ func (e *NoRoom) Error() string { return e.Why }
 // Propose changes nothing. A tolerance of 0 is the default.
 func (s *Survey) Propose(ctx context.Context, tolerance float64) *Proposal {
 	t, found := s.tier, balance.Propose(ctx, s.problem(tolerance))
-	p := &Proposal{Version: 1, Fits: found.Fits, Balanced: found.Balanced, Why: found.Why, LeastMoves: found.Least, Splits: []string{}, Moves: []ProposedMove{}, Merges: []string{}}
+	if found.Overfills {
+		found = balance.Proposal{Overloaded: found.Overloaded, Grow: true, Why: "the rows would fit, but on the way some node would be over its size; raise that for a while, or add a node"}
+	}
+	p := &Proposal{Version: 1, grow: found.Grow, Fits: found.Fits, Balanced: found.Balanced, Why: found.Why, LeastMoves: found.Least, Splits: []string{}, Moves: []ProposedMove{}, Merges: []string{}}
 	for i, n := range s.Nodes {
 		p.Nodes = append(p.Nodes, ProposedNode{n.Name, slices.Contains(found.Overloaded, i), n.Use, n.Use, n.Down})
 	}
@@ -139,7 +144,7 @@ func (k *Keeper) Balance(ctx context.Context, tolerance float64) (*Proposal, err
 	var refusal error
 	switch {
 	case lender == nil || !settled:
-	case !p.Fits && s.helpedByNodes(ctx, tolerance):
+	case p.grow:
 		k.tell("Asking for a node, since %s.", p.Why)
 		if refusal = k.borrow(ctx); refusal == nil {
 			if s, err = k.survey(ctx); err != nil {
@@ -156,24 +161,6 @@ func (k *Keeper) Balance(ctx context.Context, tolerance float64) (*Proposal, err
 		}
 	}
 	return p, errors.Join(refusal, k.apply(ctx, p))
-}
-
-// helpedByNodes reports whether more nodes like the latest would make room. None does for a key that is too much for any one.
-func (s *Survey) helpedByNodes(ctx context.Context, tolerance float64) bool {
-	p := s.problem(tolerance)
-	var total balance.Weight
-	for _, n := range s.Nodes {
-		total.Bytes, total.Load = total.Bytes+n.Bytes, total.Load+n.RowsPerSec
-	}
-	most, needed := p.Nodes[len(p.Nodes)-1].Most, 1.0
-	if most.Bytes > 0 {
-		needed = max(needed, total.Bytes/most.Bytes)
-	}
-	if most.Load > 0 {
-		needed = max(needed, total.Load/most.Load)
-	}
-	p.Nodes = append(p.Nodes, slices.Repeat([]balance.Node{{Name: "another", Most: most}}, int(min(2*needed, 200)))...)
-	return balance.Propose(ctx, p).Fits
 }
 
 func (k *Keeper) lent() (have []provider.Node) {

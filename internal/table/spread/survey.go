@@ -88,21 +88,6 @@ func (t Tier) Survey(ctx context.Context) (*Survey, error) {
 	return t.survey(ctx, router)
 }
 
-// Changing describes the change that is under way, if one is.
-func (t Tier) Changing(ctx context.Context) (string, error) {
-	router, err := t.connectRouter(ctx)
-	if err != nil {
-		return "", err
-	}
-	defer router.close()
-	l, err := t.readLayout(ctx, router)
-	if err != nil {
-		return "", err
-	}
-	changing, _, err := t.progress(ctx, router, l)
-	return changing, err
-}
-
 // progress describes the journal. A change whose keeper has been killed is not under way.
 func (t Tier) progress(ctx context.Context, router *session, l layout) (changing string, untidy []string, err error) {
 	var kept bool

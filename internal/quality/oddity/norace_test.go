@@ -1,0 +1,5 @@
+//go:build !race
+
+package oddity
+
+const raceDetector = false
