@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"reflect"
 	"strconv"
 	"strings"
 	"testing"
@@ -128,7 +129,7 @@ func TestASeparateServerIsKilledAndStarted(t *testing.T) {
 	if Kill(t, MQTT); listens(separate) || !listens(usual) {
 		t.Errorf("after the kill, its port is open: %v, and the usual one: %v", listens(separate), listens(usual))
 	}
-	if Start(t, MQTT); Use(t, MQTT) != separate || separate.Password == usual.Password {
+	if Start(t, MQTT); !reflect.DeepEqual(Use(t, MQTT), separate) || separate.Password == usual.Password {
 		t.Error("a cluster must keep a password of its own")
 	}
 }

@@ -106,7 +106,7 @@ func (t *Tiers) finish(ctx context.Context, state hot.State, m Moving) (rows int
 		}
 	}
 	err = t.write(ctx, func(tx *hot.Tx) (err error) {
-		if err := committed(tx); err != nil {
+		if err = committed(tx); err != nil {
 			return err
 		} else if tx.Spread() != state.Spread() {
 			return errSpread

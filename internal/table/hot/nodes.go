@@ -23,8 +23,9 @@ type Lock int
 const (
 	// Gate is shared by those who change rows, and held alone by one who changes the state or the routing.
 	Gate Lock = 2003134835 + iota
-	// Changer is held at the router by whoever changes where rows lie, and Visitor at each node that they touch.
+	// Changer is held at the router by whoever changes where rows lie.
 	Changer
+	// Visitor is held by the same at each node that they touch.
 	Visitor
 )
 
