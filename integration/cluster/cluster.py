@@ -88,7 +88,9 @@ def option_for(settings: Settings, name: str) -> str:
 
 def describe(settings: Settings, secrets: credentials.Credentials) -> None:
     """Writes the fields of the Go type Cluster."""
-    databases = [f"postgres://{USER}:{secrets.password}@{settings.address(name)}/{postgres.DATABASE}?sslmode=disable" for name in postgres.NAMES]
+    databases = [
+        f"postgres://{USER}:{secrets.password}@{settings.address(name)}/{postgres.DATABASE}?sslmode=disable" for name in postgres.NAMES
+    ]
     description = {
         "Kafka": settings.address("kafka"),
         "KafkaSASL": settings.address("kafka-sasl"),

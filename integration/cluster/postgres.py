@@ -30,7 +30,13 @@ def server(process: Process, credentials: Credentials) -> Launch:
         # After a kill it names a pid that may be a zombie's or another program's, and stops the server from starting.
         (data / "postmaster.pid").unlink(missing_ok=True)
     command = [str(programs / "postgres"), "-D", str(data), "-h", LOOPBACK, "-p", port]
-    for setting in ("unix_socket_directories=", "wal_level=logical", "shared_buffers=64MB", "timezone=UTC", "wal_retrieve_retry_interval=100ms"):
+    for setting in (
+        "unix_socket_directories=",
+        "wal_level=logical",
+        "shared_buffers=64MB",
+        "timezone=UTC",
+        "wal_retrieve_retry_interval=100ms",
+    ):
         command += ["-c", setting]
     probe = [str(programs / "pg_isready"), "--quiet", "--host", LOOPBACK, "--port", port, "--username", USER, "--dbname", DATABASE]
     return Launch(command, [process.name], lambda: subprocess.call(probe) == 0, account=ACCOUNT)
