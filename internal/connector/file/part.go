@@ -147,6 +147,9 @@ func (p *part) openFormat(ctx context.Context, raw text.Input, path string, opti
 	case p.format == "jsonl":
 		p.File, err = jsonl.Open(p.text, options)
 	case p.format == "csv" || p.format == "tsv":
+		if first, _, _ := bytes.Cut(p.text.Head, []byte("\n")); named == "tsv" && options.Delimiter == "" && bytes.IndexByte(first, '\t') >= 0 {
+			options.Delimiter = "\t" // its name and its first line agree, whatever the values look like
+		}
 		p.File, err = csv.Open(p.text, options)
 	default:
 		return diag.Errorf(diag.Pos{File: p.name}, "no input format %q%s", p.format, diag.Suggest(p.format, []string{"csv", "tsv", "jsonl", "parquet"}))

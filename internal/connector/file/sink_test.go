@@ -138,6 +138,16 @@ func drawValue(t *rapid.T, typ batch.Type) any {
 	return rapid.StringOf(rapid.RuneFrom([]rune("a1 ,;|\t\r\n\"\\=#é東\u00a0"))).Draw(t, "string")
 }
 
+func TestLinesOfCommasInAValueDoNotHideATSVsTabs(t *testing.T) {
+	path, schema := filepath.Join(t.TempDir(), "out.tsv"), must(batch.ParseType("struct(z integer, s string, b boolean)")).Fields
+	rows := batch.New(schema.Types())
+	rows.AppendValues(0, ",\na,\n,a", false)
+	save(t, file.Output{Path: path, Schema: schema}, rows)
+	if _, back, err := tryLoad(file.Input{Path: path, Columns: schema}); err != nil || show(back) != show(rows) {
+		t.Fatalf("it does not read back: %v", err)
+	}
+}
+
 func TestRoundTrips(t *testing.T) {
 	const flat = "z integer, s string, b boolean, f float, d decimal(38,3), t time, day date, raw bytes, span interval"
 	const nested = flat + ", l list(list(float)), o struct(y list(struct(k string, v date)), x integer)"
