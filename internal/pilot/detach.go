@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"time"
 
 	"github.com/weir/weir/internal/disk"
 	"github.com/weir/weir/internal/platform"
@@ -65,7 +66,27 @@ func spawn(folder, name string, args []string, stdin io.Reader) (*exec.Cmd, erro
 			return nil, err
 		}
 		defer f.Close()
+		_, _ = disk.TryLock(f) // which the child inherits, for awaitLog
 		*stream = f
 	}
 	return child, child.Start()
+}
+
+// logPatience is how long a process that has let go of its deployment gets to write its report.
+const logPatience = 10 * time.Second
+
+// awaitLog returns once the detached process of a folder, if there is one, has ended and so finished its log.
+func awaitLog(ctx context.Context, folder string) {
+	log, err := os.Open(filepath.Join(folder, LogFile))
+	if err != nil {
+		return
+	}
+	defer log.Close()
+	ctx, cancel := context.WithTimeout(ctx, logPatience)
+	defer cancel()
+	for ; err == nil; err = platform.Pause(ctx) {
+		if ended, err := disk.TryShare(log); ended || err != nil {
+			return
+		}
+	}
 }

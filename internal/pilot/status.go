@@ -145,6 +145,7 @@ func Stop(ctx context.Context, home, name string, forget bool) (Record, error) {
 	}
 	record := Record{Name: name, State: platform.Stopped}
 	if err == nil {
+		awaitLog(ctx, path)
 		if record, err = Read(home, name); err != nil {
 			record, _ = Record{Name: name, State: platform.Stopped}, f.lock.Close()
 		}
