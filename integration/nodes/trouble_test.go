@@ -29,7 +29,7 @@ func TestASilentNodeHoldsNoWriterUp(t *testing.T) {
 	r := newRig(t, 1)
 	r.fill(0, 10, fresh)
 	run := r.session(0)
-	// The source stops answering just when writers wait, and until this session lets it go on.
+	// The source stops answering just when writers wait, and until this connection lets it go on.
 	run(`SELECT pg_advisory_lock(13);
 		CREATE FUNCTION pg_temp.stall() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN
 			PERFORM pg_advisory_xact_lock(13) FROM pg_locks WHERE classid = 2003134835 AND mode = 'ExclusiveLock' AND granted; RETURN NEW; END$$;
