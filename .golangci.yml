@@ -1,4 +1,12 @@
 version: "2"
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+run:
+  allow-parallel-runners: true
+  build-tags: [integration]
 linters:
   default: standard
   enable: [depguard, errorlint, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
@@ -10,175 +18,215 @@ linters:
     misspell:
       ignore-rules: [mosquitto]
     depguard:
-      # The floors of docs/architecture.md. Each rule denies a package to all that stand below it or to its left.
       rules:
-        unit:
-          files: ["**/internal/diag/**"]
-          deny: [{pkg: github.com/weir/weir/internal/unit}]
-        disk:
-          files: ["**/internal/{diag,unit}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/disk}]
-        object:
-          files: ["**/internal/{diag,unit,disk}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/object}]
-        batch:
-          files: ["**/internal/{diag,unit,disk}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/batch}]
-        document:
-          files: ["**/internal/{diag,unit,disk,batch}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/document}]
-        syntax:
-          files: ["**/internal/{diag,unit,disk,batch,document}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/syntax}]
-        synopsis:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/synopsis}]
-        matrix:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/matrix}]
-        algebra:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/algebra}]
-        ml:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/ml}]
-        expr:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/expr}]
-        slurm:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/slurm}]
-        network:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/network}]
-        search:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/search}]
-        hardware:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/hardware}]
-        store:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/store}]
-        gp:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/gp}]
-        online:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/online}]
-        forecast:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/forecast}]
-        vitals:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/vitals}]
-        cost:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/cost}]
-        format:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/format}]
-        topology:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/topology}]
-        connector:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/connector}]
-        table:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/table}]
-        quality:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/quality}]
-        process:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/process}]
-        operator:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/operator}]
-        predict:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/predict}]
-        workflow:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/workflow}]
-        plan:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/plan}]
-        dialect:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/dialect}]
-        sql:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/sql}]
-        infore:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/infore}]
-        engine:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/engine}]
-        platform:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/platform}]
-        rewrite:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/rewrite}]
-        sample:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/sample}]
-        estimate:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/estimate}]
-        optimizer:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/optimizer}]
-        learn:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/learn}]
-        steer:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/steer}]
-        tune:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/tune}]
-        pilot:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/pilot}]
-        bench:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/bench}]
-        draw:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/draw}]
-        page:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/page}]
-        service:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/service}]
-        server:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/server}]
-        pgwire:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/pgwire}]
-        cli:
-          files: ["**/internal/{diag,unit,disk,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire}/**"]
-          deny: [{pkg: github.com/weir/weir/internal/cli}]
-        simulate:
-          files: ["**/internal/**", "**/cmd/**"]
-          deny: [{pkg: github.com/weir/weir/internal/simulate}]
-        object-stands-on-disk:
-          files: ["**/internal/object/**"]
-          allow: [$gostd, github.com/aws, github.com/weir/weir/internal/disk, github.com/weir/weir/internal/object]
         search-stands-alone:
           files: ["**/internal/search/**"]
           allow: [$gostd, golang.org/x/sys/cpu, github.com/weir/weir/internal/search]
-formatters:
-  enable: [gofmt]
-issues:
-  max-issues-per-linter: 0
-  max-same-issues: 0
-run:
-  allow-parallel-runners: true
-  build-tags: [integration]
+        # The rest is generated from the floors in docs/architecture.md: make generate
+        unit:
+          files: ["**/internal/diag/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/unit, desc: "it stands higher"}]
+        disk:
+          files: ["**/internal/{diag,unit}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/disk, desc: "it stands higher"}]
+        object:
+          files: ["**/internal/{diag,unit,disk}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/object, desc: "it stands higher"}]
+        batch:
+          files: ["**/internal/{diag,unit,disk,object}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/batch, desc: "it stands higher"}]
+        document:
+          files: ["**/internal/{diag,unit,disk,object,batch}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/document, desc: "it stands higher"}]
+        syntax:
+          files: ["**/internal/{diag,unit,disk,object,batch,document}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/syntax, desc: "it stands higher"}]
+        synopsis:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/synopsis, desc: "it stands higher"}]
+        matrix:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/matrix, desc: "it stands higher"}]
+        algebra:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/algebra, desc: "it stands higher"}]
+        ml:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/ml, desc: "it stands higher"}]
+        expr:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/expr, desc: "it stands higher"}]
+        slurm:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/slurm, desc: "it stands higher"}]
+        network:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/network, desc: "it stands higher"}]
+        search:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/search, desc: "it stands higher"}]
+        hardware:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/hardware, desc: "it stands higher"}]
+        store:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/store, desc: "it stands higher"}]
+        gp:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/gp, desc: "it stands higher"}]
+        online:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/online, desc: "it stands higher"}]
+        forecast:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/forecast, desc: "it stands higher"}]
+        vitals:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/vitals, desc: "it stands higher"}]
+        cost:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/cost, desc: "it stands higher"}]
+        format:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/format, desc: "it stands higher"}]
+        topology:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/topology, desc: "it stands higher"}]
+        connector:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/connector, desc: "it stands higher"}]
+        table:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/table, desc: "it stands higher"}]
+        quality:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/quality, desc: "it stands higher"}]
+        process:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/process, desc: "it stands higher"}]
+        operator:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/operator, desc: "it stands higher"}]
+        predict:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/predict, desc: "it stands higher"}]
+        workflow:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/workflow, desc: "it stands higher"}]
+        plan:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/plan, desc: "it stands higher"}]
+        dialect:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/dialect, desc: "it stands higher"}]
+        sql:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/sql, desc: "it stands higher"}]
+        infore:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/infore, desc: "it stands higher"}]
+        engine:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/engine, desc: "it stands higher"}]
+        platform:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/platform, desc: "it stands higher"}]
+        rewrite:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/rewrite, desc: "it stands higher"}]
+        sample:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/sample, desc: "it stands higher"}]
+        estimate:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/estimate, desc: "it stands higher"}]
+        optimizer:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/optimizer, desc: "it stands higher"}]
+        learn:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/learn, desc: "it stands higher"}]
+        steer:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/steer, desc: "it stands higher"}]
+        tune:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/tune, desc: "it stands higher"}]
+        pilot:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/pilot, desc: "it stands higher"}]
+        bench:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/bench, desc: "it stands higher"}]
+        draw:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/draw, desc: "it stands higher"}]
+        page:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/page, desc: "it stands higher"}]
+        service:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/service, desc: "it stands higher"}]
+        server:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/server, desc: "it stands higher"}]
+        pgwire:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/pgwire, desc: "it stands higher"}]
+        cli:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire}/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/cli, desc: "it stands higher"}]
+        acceptance:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/acceptance, desc: "it serves tests"}]
+        floors:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/floors, desc: "it serves tests"}]
+        promise:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/promise, desc: "it serves tests"}]
+        shared:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/shared, desc: "it serves tests"}]
+        simulate:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/simulate, desc: "it serves tests"}]
+        acceptance/tiertest:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/acceptance/tiertest, desc: "it serves tests"}]
+        object/objecttest:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/object/objecttest, desc: "it serves tests"}]
+        operator/pull/pulltest:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/operator/pull/pulltest, desc: "it serves tests"}]
+        plan/plantest:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/plan/plantest, desc: "it serves tests"}]
+        process/tree/treetest:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/{acceptance/tiertest,object/objecttest,operator/pull/pulltest,plan/plantest,process/tree/treetest}/**"]
+          deny: [{pkg: github.com/weir/weir/internal/process/tree/treetest, desc: "it serves tests"}]
+        github-com/twmb/franz-go:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/connector/kafka/**"]
+          deny: [{pkg: github.com/twmb/franz-go, desc: "go through connector/kafka"}]
+        github-com/eclipse/paho-golang:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/connector/mqtt/**"]
+          deny: [{pkg: github.com/eclipse/paho.golang, desc: "go through connector/mqtt"}]
+        github-com/aws:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/object/**"]
+          deny: [{pkg: github.com/aws, desc: "go through object"}]
+        github-com/jackc/pgx:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/{table/hot,table/spread,pgwire}/**"]
+          deny: [{pkg: github.com/jackc/pgx, desc: "go through table/hot or table/spread or pgwire"}]
+        modernc-org/sqlite:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/{store,table/hot}/**"]
+          deny: [{pkg: modernc.org/sqlite, desc: "go through store or table/hot"}]
+        github-com/goccy/go-yaml:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/document/**"]
+          deny: [{pkg: github.com/goccy/go-yaml, desc: "go through document"}]
+        github-com/prometheus:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/server/**"]
+          deny: [{pkg: github.com/prometheus, desc: "go through server"}]
+        github-com/spf13:
+          files: ["**/internal/{diag,unit,disk,object,batch,document,syntax,synopsis,matrix,algebra,ml,expr,slurm,network,search,hardware,store,gp,online,forecast,vitals,cost,format,topology,connector,table,quality,process,operator,predict,workflow,plan,dialect,sql,infore,engine,platform,rewrite,sample,estimate,optimizer,learn,steer,tune,pilot,bench,draw,page,service,server,pgwire,cli}/**", "**/cmd/**", "!**/internal/cli/**"]
+          deny: [{pkg: github.com/spf13, desc: "go through cli"}]
