@@ -25,11 +25,11 @@ import (
 func TestChangedRunsGiveTheSameRows(t *testing.T) {
 	var changes, movedBytes atomic.Int64
 	t.Cleanup(func() {
-		if all := int64(*crashSeeds); !someSeeds() && (changes.Load() < 3*all || movedBytes.Load() < 1000*all) {
+		if all := int64(crashSeeds()); !someSeeds() && (changes.Load() < 3*all || movedBytes.Load() < 1000*all) {
 			t.Errorf("the runs are too tame: %d changes moved %d bytes", changes.Load(), movedBytes.Load())
 		}
 	})
-	for seed := range *crashSeeds {
+	for seed := range crashSeeds() {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			m, r := mishap{t.TempDir(), seed}, rand.New(rand.NewPCG(seed, 6))

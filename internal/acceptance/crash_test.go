@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -24,11 +23,12 @@ import (
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/pilot"
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/shared"
 	"github.com/weir/weir/internal/unit"
 	"github.com/weir/weir/internal/workflow"
 )
 
-var crashSeeds = flag.Uint64("crash-seeds", 40, "how many random workflows to crash and resume")
+var crashSeeds = shared.Cases("crash-seeds", 40, 20, "how many random workflows to crash and resume")
 
 var errCrash = errors.New("the test cut the run short")
 
@@ -133,7 +133,7 @@ func (m mishap) check(t *testing.T, disturb func()) {
 
 // TestResumedRunsGiveTheSameRows fails or stops each random workflow at random pieces, some way after a checkpoint, and resumes it under another plan.
 func TestResumedRunsGiveTheSameRows(t *testing.T) {
-	for seed := range *crashSeeds {
+	for seed := range crashSeeds() {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			m, r := mishap{t.TempDir(), seed}, rand.New(rand.NewPCG(seed, 5))
@@ -179,7 +179,7 @@ func TestKilledRunsGiveTheSameRows(t *testing.T) {
 		beVictim(t, m)
 		return
 	}
-	for seed := range *crashSeeds / 10 {
+	for seed := range crashSeeds() / 10 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			m := mishap{t.TempDir(), 5 * seed}

@@ -14,7 +14,7 @@ import (
 
 // TestPlansSurviveTheWayToAnAgent sends random rewritten plans through JSON, and runs what arrives.
 func TestPlansSurviveTheWayToAnAgent(t *testing.T) {
-	for seed := range min(*seeds, 60) {
+	for seed := range min(seeds(), 60) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			dir, text := t.TempDir(), newRandomWorkflow(seed)
 			writeRandomFiles(t, dir, seed)

@@ -20,10 +20,11 @@ import (
 	"github.com/weir/weir/internal/rewrite"
 	"github.com/weir/weir/internal/sample"
 	"github.com/weir/weir/internal/search"
+	"github.com/weir/weir/internal/shared"
 	"github.com/weir/weir/internal/workflow"
 )
 
-var seeds = flag.Uint64("seeds", 150, "how many random workflows to try")
+var seeds = shared.Cases("seeds", 150, 25, "how many random workflows to try")
 
 const twoSites = `network:
   sites:
@@ -47,7 +48,7 @@ type trial struct {
 // that does not, the same rows must be late under every plan.
 func TestEveryPlanGivesTheSameRows(t *testing.T) {
 	fired, rows := map[string]bool{}, 0
-	for seed := range *seeds {
+	for seed := range seeds() {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			dir, text, random := t.TempDir(), newRandomWorkflow(seed), rand.New(rand.NewPCG(seed, 3))
 			writeRandomFiles(t, dir, seed)
@@ -70,10 +71,10 @@ func TestEveryPlanGivesTheSameRows(t *testing.T) {
 			}
 		})
 	}
-	if someSeeds() {
+	if someSeeds() || testing.Short() {
 		return
 	}
-	if rules := slices.Sorted(maps.Keys(fired)); len(rules) != 15 || rows < 1000*int(*seeds) {
+	if rules := slices.Sorted(maps.Keys(fired)); len(rules) != 15 || rows < 1000*int(seeds()) {
 		t.Errorf("the workflows are too tame: they gave %d rows, and fired only %v", rows, rules)
 	}
 }

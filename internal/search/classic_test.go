@@ -155,7 +155,7 @@ func TestDPIsNotExact(t *testing.T) {
 func TestDPFindsTheOptimumWhenNothingIsShared(t *testing.T) {
 	t.Parallel()
 	compared := uint64(0)
-	for seed := range *seeds {
+	for seed := range seeds() {
 		p := randomProblem(seed, 6, 300)
 		if hasSharedOperator(p) {
 			continue
@@ -176,7 +176,7 @@ func TestDPFindsTheOptimumWhenNothingIsShared(t *testing.T) {
 			t.Fatalf("%s: dp gives %+v, exhaustive %+v", p.Name, got, want)
 		}
 	}
-	if compared < *seeds/10 {
+	if compared < seeds()/10 {
 		t.Errorf("only %d problems were forests", compared)
 	}
 }
@@ -260,7 +260,7 @@ func TestAStarExaminesFewPlans(t *testing.T) {
 
 func TestLittleMemory(t *testing.T) {
 	t.Parallel()
-	for seed := range *seeds / 10 {
+	for seed := range seeds() / 10 {
 		p := randomProblem(seed, 10, 2000)
 		want := solve(t, p, search.Config{Algorithm: "exhaustive"})
 		for _, bytes := range []int64{1, 256*int64(len(p.Options)) + 1000} {
@@ -277,7 +277,7 @@ func TestLittleMemory(t *testing.T) {
 
 func TestBarredOptionsAreNeverChosen(t *testing.T) {
 	t.Parallel()
-	for seed := range *seeds / 20 {
+	for seed := range seeds() / 20 {
 		p := randomProblem(seed, 8, 2000)
 		barred := func(option int) bool { return option%4 == 0 }
 		whole, err := p.Compile()

@@ -13,7 +13,7 @@ import (
 
 func TestProgressOnlyImproves(t *testing.T) {
 	t.Parallel()
-	for seed := range *seeds / 20 {
+	for seed := range seeds() / 20 {
 		p := randomProblem(seed, 10, 2000)
 		optimum := solve(t, p, search.Config{Algorithm: "exhaustive"})
 		for _, algorithm := range search.Algorithms() {

@@ -57,7 +57,7 @@ func TestCorpus(t *testing.T) {
 	t.Parallel()
 	const slack = 1e-5 // the MILP solver has tolerances of its own
 	tiers := []string{"small", "full", "medium"}
-	if raceDetector {
+	if testing.Short() {
 		tiers = tiers[:2]
 	}
 	for _, tier := range tiers {

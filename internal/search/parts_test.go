@@ -41,7 +41,7 @@ func anyPlan(m *model.Model, random *rand.Rand) model.Plan {
 func TestExcerptAgreesWithTheWhole(t *testing.T) {
 	t.Parallel()
 	compared := 0
-	for seed := range *seeds {
+	for seed := range seeds() {
 		p, random := randomProblem(seed, 10, 1e6), rand.New(rand.NewPCG(seed, 5))
 		delete(p.Weights, search.Utilization) // an excerpt only holds it to a level
 		m := modelOf(t, p)
@@ -83,7 +83,7 @@ func TestExcerptAgreesWithTheWhole(t *testing.T) {
 			}
 		}
 	}
-	if compared < int(*seeds) {
+	if compared < int(seeds()) {
 		t.Errorf("only %d plans were compared", compared)
 	}
 }
@@ -91,7 +91,7 @@ func TestExcerptAgreesWithTheWhole(t *testing.T) {
 func TestAnnealingFindsPlansFromAnyStart(t *testing.T) {
 	t.Parallel()
 	feasible, found, optimal := 0, 0, 0
-	for seed := range max(*seeds/10, 400) { // fewer would not tell a rate
+	for seed := range max(seeds()/10, 400) { // fewer would not tell a rate
 		p := randomProblem(seed, 10, 2000)
 		best, m := solve(t, p, search.Config{}), modelOf(t, p)
 		start := anyPlan(m, rand.New(rand.NewPCG(seed, 6)))
@@ -122,7 +122,7 @@ func TestAnnealingFindsPlansFromAnyStart(t *testing.T) {
 // A search of a vast network takes another course, through a shortlist and smaller models.
 func TestVastNetworksAgreeWithExhaustive(t *testing.T) {
 	t.Parallel()
-	for seed := range *seeds / 10 {
+	for seed := range seeds() / 10 {
 		p, random := randomProblem(seed, 8, 300), rand.New(rand.NewPCG(seed, 7))
 		targets := len(p.Targets)
 		for i := range 130 {
@@ -169,7 +169,7 @@ func crowd(sites int, seed uint64) *search.Problem {
 
 func TestVastNetworkWithOptionsEverywhere(t *testing.T) {
 	t.Parallel()
-	for seed := range 1 + *seeds/400 {
+	for seed := range 1 + seeds()/400 {
 		p := crowd(140, seed)
 		want, got := solve(t, p, search.Config{Algorithm: "exhaustive"}), solve(t, p, search.Config{})
 		if checkPlan(t, p, got); got.Status != want.Status || got.Cost > want.Cost*(1+tolerance) || got.Bound > want.Cost {

@@ -99,7 +99,7 @@ func (g *generator) loosenPinned() {
 func TestWideStreamsOverManyTargetsAgreeWithExhaustive(t *testing.T) {
 	t.Parallel()
 	var feasible uint64
-	for seed := range *seeds / 10 {
+	for seed := range seeds() / 10 {
 		p := sprawl(seed, 2000)
 		want, got := solve(t, p, search.Config{Algorithm: "exhaustive"}), solve(t, p, search.Config{})
 		if checkPlan(t, p, got); got.Status != want.Status || got.Cost > want.Cost*(1+tolerance) || got.Bound > want.Cost {
@@ -109,7 +109,7 @@ func TestWideStreamsOverManyTargetsAgreeWithExhaustive(t *testing.T) {
 			feasible++
 		}
 	}
-	if 3*feasible < *seeds/10 {
+	if 3*feasible < seeds()/10 {
 		t.Errorf("only %d problems have a plan", feasible)
 	}
 }
@@ -132,7 +132,7 @@ func TestVastNetworkWithAnOperatorPinnedToEachTarget(t *testing.T) {
 
 func TestCancelledSurveyTellsTheTruth(t *testing.T) {
 	t.Parallel()
-	for seed := range 1 + *seeds/1000 {
+	for seed := range 1 + seeds()/1000 {
 		p := crowd(140, seed)
 		full := solve(t, p, search.Config{})
 		for checks := int64(0); checks < 200; checks += 1 + checks/4 {

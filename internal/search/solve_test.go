@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
 	"math"
 	"slices"
@@ -13,16 +12,10 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/search"
+	"github.com/weir/weir/internal/shared"
 )
 
-var seeds = flag.Uint64("seeds", defaultSeeds(), "how many random problems to compare with enumeration")
-
-func defaultSeeds() uint64 {
-	if raceDetector {
-		return 600
-	}
-	return 4000
-}
+var seeds = shared.Cases("seeds", 4000, 600, "how many random problems to compare with enumeration")
 
 const tolerance = 1e-6
 
@@ -83,7 +76,7 @@ func compareWithExhaustive(t *testing.T, p *search.Problem) map[string]search.Re
 func TestAlgorithmsAgreeWithExhaustive(t *testing.T) {
 	t.Parallel()
 	seen := map[string]uint64{}
-	for seed := range *seeds {
+	for seed := range seeds() {
 		p := randomProblem(seed, 10, 2000)
 		results := compareWithExhaustive(t, p)
 		has := features(t, p, results["exhaustive"])
@@ -107,15 +100,15 @@ func TestAlgorithmsAgreeWithExhaustive(t *testing.T) {
 		least["a plan from "+algorithm] = 30
 	}
 	for feature, percent := range least {
-		if 100*seen[feature] < percent**seeds {
-			t.Errorf("only %d of %d problems have %s", seen[feature], *seeds, feature)
+		if 100*seen[feature] < percent*seeds() {
+			t.Errorf("only %d of %d problems have %s", seen[feature], seeds(), feature)
 		}
 	}
 }
 
 func TestAlgorithmsAgreeAtAnyMagnitude(t *testing.T) {
 	t.Parallel()
-	for seed := range *seeds / 2 {
+	for seed := range seeds() / 2 {
 		p := randomProblem(seed, 9, 500)
 		distort(p, seed)
 		compareWithExhaustive(t, p)
@@ -126,7 +119,7 @@ func TestAlgorithmsAgreeAtAnyMagnitude(t *testing.T) {
 // which sends the search down another course.
 func TestOrderOfOptionsAndTargetsDoesNotMatter(t *testing.T) {
 	t.Parallel()
-	for seed := range *seeds / 40 {
+	for seed := range seeds() / 40 {
 		p := randomProblem(seed, 14, 1e13)
 		want := solve(t, p, search.Config{})
 		slices.Reverse(p.Options)
@@ -192,7 +185,7 @@ func solveBriefly(t *testing.T, p *search.Problem, algorithm string, checks int6
 
 func TestCancelledSearchTellsTheTruth(t *testing.T) {
 	t.Parallel()
-	for seed := range *seeds / 30 {
+	for seed := range seeds() / 30 {
 		p := randomProblem(seed, 10, 2000)
 		full := solve(t, p, search.Config{})
 		for _, algorithm := range search.Algorithms() {

@@ -86,7 +86,7 @@ var learnedShips struct {
 }
 
 func shipModel(t testing.TB) *Model {
-	if raceDetector {
+	if testing.Short() {
 		t.Skip("learning so many rows takes minutes under the race detector, which smaller tests give the same code to")
 	}
 	learnedShips.Do(func() {

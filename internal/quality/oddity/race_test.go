@@ -1,5 +1,0 @@
-//go:build race
-
-package oddity
-
-const raceDetector = true

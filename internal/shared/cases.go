@@ -1,0 +1,20 @@
+package shared
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"testing"
+)
+
+// Cases defines a flag for how many random cases a long test tries. Unless it is given they are as many as usual, or fewer
+// under -short, which is how the race detector runs them.
+func Cases(name string, usual, short uint64, usage string) func() uint64 {
+	given := flag.Uint64(name, 0, fmt.Sprintf("%s (default %d)", usage, usual))
+	return func() uint64 {
+		if testing.Short() {
+			return cmp.Or(*given, short)
+		}
+		return cmp.Or(*given, usual)
+	}
+}
