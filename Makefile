@@ -11,16 +11,22 @@ export PYTHONDONTWRITEBYTECODE := 1
 # A shared cache would replay findings under another clone's paths, where their nolint comments cannot be read.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
-.PHONY: build test race lint tools generate launcher cluster cluster-stop integration check-search bench-engine bench-search bench-costs bench-flink bench-autopilot bench-moira bench-service bench-synopses bench-learning bench-patterns bench-tables bench-analytics bench-nodes
+.PHONY: build dist test race lint tools generate launcher cluster cluster-stop integration check-search bench-engine bench-search bench-costs bench-flink bench-autopilot bench-moira bench-service bench-synopses bench-learning bench-patterns bench-tables bench-analytics bench-nodes
 
 build:
 	CGO_ENABLED=0 go build -o bin/weir ./cmd/weir
 
+# Archives for Linux and macOS: make dist VERSION=v1.2.0. By default the version is what git describe says.
+DIST := dist
+dist:
+	go run ./release -version "$(VERSION)" -out "$(DIST)"
+
 test:
 	go test ./...
 
+# The detector makes code ten times as slow, so long tests try fewer cases. By default it also waits a second as each process ends.
 race:
-	go test -race -timeout 30m ./...
+	GORACE=atexit_sleep_ms=0 CGO_ENABLED=1 go test -race -short -vet=off -timeout 20m ./...
 
 lint: tools
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
@@ -61,7 +67,7 @@ cluster-stop:
 launcher:
 	go run ./internal/platform/flink/launcher
 
-# It needs what make cluster does, and curl, Chromium and Prometheus. Packages take turns, since some kill the servers that all of them share.
+# It needs what make cluster does, and curl, Chromium, Prometheus and QEMU. Packages take turns, since some kill the servers that all of them share.
 integration:
 	$(CLUSTER) run go test -tags integration -timeout 20m -count 1 -p 1 ./integration/...
 
