@@ -13,6 +13,7 @@ import (
 	"github.com/weir/weir/internal/platform/agent"
 	"github.com/weir/weir/internal/platform/embedded"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/version"
 )
 
 const agentToken = "WEIR_AGENT_TOKEN"
@@ -45,7 +46,7 @@ func agentCommand(c *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		log.Info("listening", "address", socket.Addr().String(), "tls", l.cert != "", "data", *data)
+		log.Info("listening", "address", socket.Addr().String(), "tls", l.cert != "", "data", *data, "version", version.Release())
 		server := &http.Server{Handler: jobs.Handler(token), ReadHeaderTimeout: 30 * time.Second, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn)}
 		context.AfterFunc(cmd.Context(), func() { _ = server.Close() })
 		if err = server.Serve(socket); errors.Is(err, http.ErrServerClosed) {

@@ -18,6 +18,7 @@ import (
 	"github.com/weir/weir/internal/draw"
 	"github.com/weir/weir/internal/optimizer"
 	"github.com/weir/weir/internal/table/spread"
+	"github.com/weir/weir/internal/version"
 )
 
 // The exit codes.
@@ -71,7 +72,10 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		root.AddCommand(runCommand(c), sqlCommand(c), tableCommand(c), planCommand(c), calibrateCommand(c), modelCommand(c), schemaCommand(c),
 			qualityCommand(c),
 			tuneCommand(c), statusCommand(c), stopCommand(c), agentCommand(c), serveCommand(c), orderCommand(c))
-		root.AddCommand(processCommand(c))
+		root.AddCommand(processCommand(c), initCommand(c), versionCommand(c))
+		root.Flags().Bool("version", false, "Print Weir's version.")
+		root.Version = version.Current().String()
+		root.SetVersionTemplate("{{.Version}}\n")
 	}
 	root.SetArgs(args)
 	root.SetOut(stdout)

@@ -23,6 +23,7 @@ import (
 	"github.com/weir/weir/internal/service"
 	"github.com/weir/weir/internal/steer"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/version"
 	"github.com/weir/weir/internal/workflow"
 )
 
@@ -79,7 +80,7 @@ func serveCommand(c *console) *cobra.Command {
 			return err
 		}
 		address := map[bool]string{false: "http://", true: "https://"}[l.cert != ""] + socket.Addr().String()
-		config.Log.Info("listening", "address", address, "home", config.Home)
+		config.Log.Info("listening", "address", address, "home", config.Home, "version", version.Release())
 		_ = c.print("Weir is at " + address + "\n") // nobody need read it
 		var others []func(context.Context) error
 		if postgresSocket != nil {

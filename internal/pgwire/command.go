@@ -7,6 +7,7 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/syntax"
+	"github.com/weir/weir/internal/version"
 )
 
 // A command is a statement about the session or the server, which reads no source. The zero value is the empty statement.
@@ -295,7 +296,7 @@ func (c *session) fact(name string, w *words) (func() string, error) {
 	var value string
 	switch called := w.accept("(", ")"); {
 	case name == "version" && called:
-		value = "PostgreSQL " + serverVersion + " protocol, served by Weir"
+		value = "PostgreSQL " + serverVersion + " protocol, served by Weir " + version.Release()
 	case name == "current_database" && called, name == "current_catalog":
 		value = databaseName
 	case name == "current_schema":

@@ -12,6 +12,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/weir/weir/internal/version"
 )
 
 func TestSimpleQueries(t *testing.T) {
@@ -24,7 +26,7 @@ func TestSimpleQueries(t *testing.T) {
 		{"SELECT 1; SELECT FROM", "42601"},
 		{"SELECT $1", "42601"},
 		{"DESCRIBE SELECT sog FROM 'ships.csv'", "sog|float\nSELECT 1"},
-		{"SELECT version(), current_user AS me, pg_catalog.current_schema()", "PostgreSQL 14.0 protocol, served by Weir|ada|public\nSELECT 1"},
+		{"SELECT version(), current_user AS me, pg_catalog.current_schema()", "PostgreSQL 14.0 protocol, served by Weir " + version.Release() + "|ada|public\nSELECT 1"},
 		{"SET application_name TO 'x'; SHOW application_name; RESET ALL; SELECT current_setting('application_name')", "SET\nx\nSHOW\nRESET\n\nSELECT 1"},
 		{"SHOW TRANSACTION ISOLATION LEVEL", "read committed\nSHOW"},
 		{"SET TIME ZONE 'UTC'; SET TIME ZONE 'Europe/Athens'", "SET\n0A000"},

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/weir/weir/internal/version"
 )
 
 // serverVersion is that of the PostgreSQL whose protocol and text forms are followed.
@@ -64,7 +66,7 @@ var (
 		{name: "is_superuser", initial: "off", reported: true},
 		{name: "max_identifier_length", initial: "63"},
 		{name: "server_encoding", initial: "UTF8", reported: true},
-		{name: "server_version", initial: serverVersion + " (Weir)", reported: true},
+		{name: "server_version", initial: serverVersion + " (Weir " + version.Release() + ")", reported: true},
 		{name: "server_version_num", initial: "140000"},
 		{name: "standard_conforming_strings", initial: "on", reported: true},
 	}

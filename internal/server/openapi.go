@@ -14,6 +14,7 @@ import (
 	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/draw"
 	"github.com/weir/weir/internal/service"
+	"github.com/weir/weir/internal/version"
 )
 
 type object = map[string]any
@@ -43,7 +44,7 @@ func describe(routes []route) (object, error) {
 	}
 	return object{
 		"openapi": "3.1.0", "tags": tags, "paths": paths, "security": []object{{"token": []string{}}, {}},
-		"info":       object{"title": "Weir", "version": "1", "description": "Plans streaming workflows, and runs them. Answers may gain keys, so pass over those that you do not know."},
+		"info":       object{"title": "Weir", "version": version.Release(), "description": "Plans streaming workflows, and runs them. Answers may gain keys, so pass over those that you do not know."},
 		"components": object{"schemas": d.schemas, "securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}}},
 	}, d.err
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/object"
+	"github.com/weir/weir/internal/version"
 )
 
 // ErrConflict marks a change that another writer has made impossible. Nothing of it was committed.
@@ -44,7 +45,7 @@ func Create(ctx context.Context, store object.Store, schema batch.Schema, retent
 
 func (s *Snapshot) write(ctx context.Context, operation string, actions []action) (*Snapshot, error) {
 	// An identifier makes each commit's text its own, by which a store knows it again after a lost answer.
-	info := action{Info: &commitInfo{Timestamp: time.Now().UnixMilli(), Operation: operation, Engine: "Weir", ID: UUID()}}
+	info := action{Info: &commitInfo{Timestamp: time.Now().UnixMilli(), Operation: operation, Engine: "Weir/" + version.Release(), ID: UUID()}}
 	_, err := s.store.Create(ctx, commitKey(s.Version+1), func(w io.Writer) error {
 		lines := json.NewEncoder(w)
 		for _, a := range append([]action{info}, actions...) {
