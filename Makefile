@@ -11,7 +11,7 @@ export PYTHONDONTWRITEBYTECODE := 1
 # A shared cache would replay findings under another clone's paths, where their nolint comments cannot be read.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
-.PHONY: build dist test race lint tools generate launcher cluster cluster-stop integration check-search bench-engine bench-search bench-costs bench-flink bench-autopilot bench-moira bench-service bench-synopses bench-learning bench-patterns bench-tables bench-analytics bench-nodes
+.PHONY: build dist test race lint tools generate launcher cluster cluster-stop integration check-search bench-engine bench-search bench-costs bench-flink bench-autopilot bench-moira bench-service bench-synopses bench-learning bench-patterns bench-tables bench-analytics bench-nodes bench-soak
 
 build:
 	CGO_ENABLED=0 go build -o bin/weir ./cmd/weir
@@ -137,3 +137,8 @@ bench-analytics: build .tools/venv/installed
 bench-nodes:
 	$(CLUSTER) start postgres postgres2 postgres3
 	go run ./benchmarks/nodes $(FLAGS)
+
+# It starts the cluster's Kafka, kills it twice, and leaves it running. FLAGS may shorten the run, or add a leak: make bench-soak FLAGS="-for 4m -leak"
+bench-soak: build
+	$(CLUSTER) start kafka
+	go run ./benchmarks/soak $(FLAGS) bin/weir benchmarks/data

@@ -34,14 +34,23 @@ type Part struct {
 
 // Main runs the parts, prints their figures last, and exits with 1 if one is below its target.
 func Main(parts ...Part) {
+	Report(func() ([]Figure, error) { return measure(parts) })
+}
+
+// Report is [Main] for one experiment with several figures.
+func Report(run func() ([]Figure, error)) {
 	flag.Parse()
-	if err := measure(parts); err != nil {
+	figures, err := run()
+	if err == nil {
+		err = show(figures)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "benchmark:", err)
 		os.Exit(1)
 	}
 }
 
-func measure(parts []Part) error {
+func measure(parts []Part) ([]Figure, error) {
 	var figures []Figure
 	var names []string
 	for _, part := range parts {
@@ -50,15 +59,18 @@ func measure(parts []Part) error {
 		}
 		f, err := part.Run()
 		if err != nil {
-			return fmt.Errorf("%s: %w", part.Name, err)
+			return nil, fmt.Errorf("%s: %w", part.Name, err)
 		}
 		figures = append(figures, f)
 		fmt.Println()
 	}
 	if figures == nil {
-		return fmt.Errorf("there is no part %q; try one of %s", *only, strings.Join(names, ", "))
+		return nil, fmt.Errorf("there is no part %q; try one of %s", *only, strings.Join(names, ", "))
 	}
-	var missed error
+	return figures, nil
+}
+
+func show(figures []Figure) (missed error) {
 	for _, f := range figures {
 		if !f.Met {
 			f.Text, missed = strings.TrimSuffix(f.Text, ".")+": MISSED.", errors.New("a target was missed")
