@@ -60,7 +60,7 @@ func onTable(measure func(subject) (rig.Figure, error)) func() (rig.Figure, erro
 			"table tier t --key id --time time --hot "+s.Nodes()[0])); err != nil {
 			return rig.Figure{}, err
 		}
-		defer func() { err = errors.Join(err, weir("table drop t --rows")) }()
+		defer func() { err = errors.Join(err, weir("table drop t --delete-rows")) }()
 		t, err := table.In(home).Open("t")
 		if err == nil {
 			s.view, err = t.View(ctx, delta.Latest)

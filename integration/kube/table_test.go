@@ -50,7 +50,7 @@ func wholeTable(t *testing.T, s site) {
 	eventually(t, "the pod has gone", func() bool { return !s.has("pod/weir-nodes-0") })
 
 	weir(t, 0, "table", "create", "ais", "--columns", "id=integer", "--columns", "time=time")
-	defer weir(t, 0, "table", "drop", "ais", "--rows")
+	defer weir(t, 0, "table", "drop", "ais", "--delete-rows")
 	weir(t, 0, "table", "tier", "ais", "--key", "id", "--time", "time", "--hot", at(0, "postgres"))
 	var rows []string
 	for id := range 2000 {

@@ -97,7 +97,7 @@ func newRig(t *testing.T, nodes int) rig {
 	r.expect(0, "Made", "table", "create", r.name, "--columns", "id=integer", "--columns", "time=time", "--columns", "v=integer")
 	r.expect(0, "Moved 0", "table", "tier", r.name, "--key", "id", "--time", "time", "--hot", r.Nodes()[0])
 	t.Cleanup(func() {
-		if r.expect(0, "", "table", "drop", r.name, "--rows"); r.sum(things) != before {
+		if r.expect(0, "", "table", "drop", r.name, "--delete-rows"); r.sum(things) != before {
 			t.Errorf("the servers had %d tables and the like, and now have %d", before, r.sum(things))
 		}
 		r.checkNoReplication()

@@ -145,7 +145,7 @@ func TestKeysOfTextAndOfSeveralColumns(t *testing.T) {
 	r.name = "texts"
 	r.expect(0, "Made", "table", "create", r.name, "--columns", "time=time", "--columns", "ship=string")
 	r.expect(0, "Moved 0", "table", "tier", r.name, "--key", "ship,time", "--time", "time", "--hot", r.Nodes()[0])
-	defer r.expect(0, "", "table", "drop", r.name, "--rows")
+	defer r.expect(0, "", "table", "drop", r.name, "--delete-rows")
 	const awkward = `M'; DROP "x" \ ?é`
 	r.sql(0, "INSERT 4", "INSERT INTO T VALUES ('2201-01-01', ''), ('2201-01-01', 'Zed'), ('2201-01-02', 'Zed'), ('2201-01-01', 'Ann')")
 	r.nodes(0, "Added", "add", "second", r.Nodes()[1])

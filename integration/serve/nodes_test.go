@@ -50,7 +50,7 @@ func (r spreadRig) do(args ...string) []byte {
 
 func (r spreadRig) create() {
 	r.do("table", "create", "t", "--columns", "id=integer", "--columns", "time=time")
-	r.Cleanup(func() { _ = r.weir("table", "drop", "t", "--rows").Run() })
+	r.Cleanup(func() { _ = r.weir("table", "drop", "t", "--delete-rows").Run() })
 	r.do("table", "tier", "t", "--key", "id", "--time", "time", "--hot", r.addresses[0])
 	r.do("table", "nodes", "add", "t", "second", r.addresses[1])
 }
@@ -158,7 +158,7 @@ func TestMetricsFollowTheNodes(t *testing.T) {
 
 	r.do("table", "nodes", "drain", "t", "third")
 	r.shows(ofNode("up", "second", 1), "-third")
-	r.do("table", "drop", "t", "--rows")
+	r.do("table", "drop", "t", "--delete-rows")
 	r.shows("-weir_table_", "-weir_node_")
 	r.check(r.end(syscall.SIGTERM))
 	if log := r.log.String(); !strings.Contains(log, "cannot be surveyed") || strings.Contains(log, r.cluster.Password) {

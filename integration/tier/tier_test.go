@@ -91,7 +91,7 @@ func TestDropDeletesTheTier(t *testing.T) {
 	expect(t, "Made", "table", "create", "dropped", "--columns", "id=integer", "--columns", "time=time")
 	expect(t, "Moved 0", "table", "tier", "dropped", "--key", "id", "--time", "time", "--hot", hot)
 	during := tables()
-	if expect(t, "", "table", "drop", "dropped", "--rows"); during == before || tables() != before {
+	if expect(t, "", "table", "drop", "dropped", "--delete-rows"); during == before || tables() != before {
 		t.Errorf("the database had %d tables, then %d, and now %d", before, during, tables())
 	}
 }
@@ -129,12 +129,12 @@ func TestADropThatWaitsHoldsUpNoOtherTable(t *testing.T) {
 	if create("other"); !patience.Stop() {
 		t.Error("a new tier waited for the drop")
 	}
-	expect(t, "", "table", "drop", "other", "--rows")
+	expect(t, "", "table", "drop", "other", "--delete-rows")
 }
 
 func TestADropSaysWhatItLeaves(t *testing.T) {
 	expect(t, "Made", "table", "create", "left", "--columns", "id=integer", "--columns", "time=time")
 	expect(t, "Moved 0", "table", "tier", "left", "--key", "id", "--time", "time", "--hot", postgres(t))
 	t.Setenv("TIER_PASSWORD", "not the password")
-	expect(t, "whose names begin with weir_", "table", "drop", "left", "--rows")
+	expect(t, "whose names begin with weir_", "table", "drop", "left", "--delete-rows")
 }

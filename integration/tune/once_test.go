@@ -34,7 +34,7 @@ func TestOnlyApplyChangesAJob(t *testing.T) {
 
 		var live, tripled tune.Report
 		snapshot := filepath.Join(b.dir, "snapshot.json")
-		v.tune(p, "--json", "--slots", "3", "--save", snapshot).ends(0).decode(&live)
+		v.tune(p, "--json", "--slots", "3", "--snapshot", snapshot).ends(0).decode(&live)
 		b.near("the rate", live.Rate, rate, 0.1)
 		b.near("the rate that it sustains", float64(live.Now.Sustains), lookUpsPerSec, 0.2)
 		if lookUp := live.Vertices[1]; live.Bottleneck != lookUp.ID || lookUp.Best != 2 || live.Best.Slots != 2 {

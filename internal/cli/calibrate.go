@@ -106,7 +106,7 @@ func calibrateFlags(cmd *cobra.Command, config *bench.Config) {
 		known = append(known, string(a))
 	}
 	choiceFlag(cmd, "acquisition", string(gp.Uncertainty), known, "How to choose each next micro-benchmark", func(name string) { config.Acquisition = gp.Acquisition(name) })
-	choiceFlag(cmd, "start", "sobol", []string{"sobol", "random"}, "How to choose the first few", func(name string) { config.Random = name == "random" })
+	choiceFlag(cmd, "initial", "sobol", []string{"sobol", "random"}, "How to choose the first few", func(name string) { config.Random = name == "random" })
 }
 
 func gridFlags(cmd *cobra.Command, grid *bench.Grid) {

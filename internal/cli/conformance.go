@@ -30,7 +30,7 @@ func conformanceCommand(c *console) *cobra.Command {
 		Use: "check LOG --model FILE", Short: "Score a model on a log, and find the cases that deviate", Args: one("one log"),
 		Long: "Score a model on a log, and find the cases that deviate. It exits with 3 if any does.",
 		Example: `  weir process check orders.csv --model orders.pnml
-  weir process check orders.xes.gz --model orders.pnml --method replay --min-fitness 0.95 --results cases.csv`,
+  weir process check orders.xes.gz --model orders.pnml --method replay --min-fitness 0.95 --output cases.csv`,
 	}
 	k := &conformanceCheck{console: c, logs: logFlags(cmd, c)}
 	flags := cmd.Flags()
@@ -50,7 +50,7 @@ func conformanceCommand(c *console) *cobra.Command {
 		}
 		return nil
 	}}, "max-states", "The most states to search for one case. The whole log gets 200 times as many.")
-	flags.StringVar(&k.results, "results", "", "Also write a row for each case to this `file`. With -, print them instead of the report.")
+	flags.StringVar(&k.results, "output", "", "Also write a row for each case to this `file`. With -, print them instead of the report.")
 	flags.BoolVar(&k.json, "json", false, "Print the report as JSON, with every variant that deviates.")
 	cmd.RunE = k.run
 	return cmd
@@ -62,7 +62,7 @@ func (k *conformanceCheck) run(cmd *cobra.Command, args []string) error {
 	case k.model == "":
 		return diag.Errorf(diag.Pos{}, "check needs a model, as in --model orders.pnml; weir process discover makes one")
 	case k.results == "-" && k.json:
-		return diag.Errorf(diag.Pos{}, "standard output cannot hold both the report and the rows; give --results a file, or leave out --json")
+		return diag.Errorf(diag.Pos{}, "standard output cannot hold both the report and the rows; give --output a file, or leave out --json")
 	case k.results != "" && (file.Reads(args[0], k.results) || file.Reads(k.model, k.results)):
 		return diag.Errorf(diag.Pos{File: k.results}, "this file is being read, so it will not be replaced; name another")
 	case namesModel(k.results) || plainEnding(k.results) == ".xes":

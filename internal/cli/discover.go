@@ -79,23 +79,23 @@ func (s saved) replace(contents func() ([]byte, error)) error {
 
 func generateCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "generate MODEL [LOG]", Short: "Make up a log by running a model at random", Args: cobra.MatchAll(some("a model in PNML or PTML"), cobra.MaximumNArgs(2)),
-		Long: "Make up a log by running a model at random. The MODEL is a Petri net in PNML, or a process tree in PTML.\n" +
-			"The name of the LOG tells its format: XES, CSV, JSON Lines or Parquet. Without one, the events are printed.",
-		Example: `  weir process generate examples/orders/model.ptml orders.xes.gz --cases 5000 --noise 0.1
+		Use: "generate MODEL", Short: "Make up a log by running a model at random", Args: one("a model in PNML or PTML"),
+		Long: "Make up a log by running a model at random. The MODEL is a Petri net in PNML, or a process tree in PTML.",
+		Example: `  weir process generate examples/orders/model.ptml --output orders.xes.gz --cases 5000 --noise 0.1
   weir process generate examples/orders/model.ptml --seed 7 | weir process discover -`,
 	}
 	var options play.Options
+	output := cmd.Flags().String("output", "-", "Write the log to this `file`, whose name tells its format: XES, CSV, JSON Lines or Parquet.")
 	for _, key := range []string{"cases", "noise", "seed"} {
 		keyFlag(cmd, key, &options, key, "")
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		streams := c.streams()
-		out := file.Output{Path: append(args, "-")[1], Stdout: streams.Stdout, Terminal: streams.Terminal}
+		out := file.Output{Path: *output, Stdout: streams.Stdout, Terminal: streams.Terminal}
 		if file.Reads(args[0], out.Path) {
 			return diag.Errorf(diag.Pos{File: out.Path}, "this is the model that is being read, so it will not be replaced; name another file")
 		} else if namesModel(out.Path) {
-			return diag.Errorf(diag.Pos{File: out.Path}, "this names a model, and the log comes second; end its name with .xes or .csv")
+			return diag.Errorf(diag.Pos{File: out.Path}, "this names a model, and the output is a log; end its name with .xes or .csv")
 		}
 		net, err := petri.Load(cmd.Context(), args[0])
 		if err != nil {

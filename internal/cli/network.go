@@ -19,7 +19,7 @@ import (
 
 // calibrateNetwork keeps what it could measure, even if it is interrupted or something fails.
 func (c *console) calibrateNetwork(cmd *cobra.Command, s *store.Store, path string, config bench.Config, asJSON bool) error {
-	for _, flag := range []string{"rate", "parallelism", "keys", "row-size", "source", "sink", "acquisition", "start"} {
+	for _, flag := range []string{"rate", "parallelism", "keys", "row-size", "source", "sink", "acquisition", "initial"} {
 		if cmd.Flags().Changed(flag) {
 			return diag.Errorf(diag.Pos{}, "--%s is for this machine's micro-benchmarks; with --network, choose only --operator and --time-limit", flag)
 		}

@@ -59,7 +59,7 @@ func balanceCommand(c *console) *cobra.Command {
 	apply := cmd.Flags().Bool("apply", false, "Carry the proposal out.")
 	watch := cmd.Flags().Bool("watch", false, "Go on doing so until interrupted.")
 	asJSON := cmd.Flags().Bool("json", false, "Print the proposal as JSON.")
-	durationFlag(cmd, "every", &every, every, "With --watch, the time between looks.")
+	durationFlag(cmd, "interval", &every, every, "With --watch, the time between looks.")
 	cmd.Flags().Var(&parsed{typeName: "share", shown: "0.15", parse: func(text string) (err error) {
 		if tolerance, err = strconv.ParseFloat(text, 64); err != nil || !(tolerance > 0 && tolerance < 1) {
 			return errors.New("it must be a number between 0 and 1, as 0.2 is for 20%")
@@ -72,8 +72,8 @@ func balanceCommand(c *console) *cobra.Command {
 		switch {
 		case err != nil:
 			return err
-		case cmd.Flags().Changed("every") && !*watch:
-			return diag.Errorf(diag.Pos{}, "--every is for --watch; add that, or leave it out")
+		case cmd.Flags().Changed("interval") && !*watch:
+			return diag.Errorf(diag.Pos{}, "--interval is for --watch; add that, or leave it out")
 		case o.Provider != nil && !*apply && !*watch:
 			return diag.Errorf(diag.Pos{}, "a provider is asked only with --apply or --watch")
 		case *watch:

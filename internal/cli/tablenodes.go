@@ -15,12 +15,14 @@ import (
 )
 
 func tableNodesCommand(c *console) *cobra.Command {
-	cmd := showNodesCommand(c, "nodes")
-	cmd.Short = "Spread a table's hot tier over PostgreSQL servers, and keep them in balance"
+	cmd := &cobra.Command{
+		Use: "nodes", Short: "Spread a table's hot tier over PostgreSQL servers, and keep them in balance", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 	cmd.Example = `  weir table nodes add ais east 'postgres://weir:${PGPASS}@east/ships'
   weir table nodes balance ais --apply
-  weir table nodes ais`
-	cmd.AddCommand(showNodesCommand(c, "show"), addNodeCommand(c), drainCommand(c), setNodesCommand(c), balanceCommand(c), resumeCommand(c),
+  weir table nodes show ais`
+	cmd.AddCommand(showNodesCommand(c), addNodeCommand(c), drainCommand(c), setNodesCommand(c), balanceCommand(c), resumeCommand(c),
 		regionCommand(c, "split TABLE KEY", "Start a new region at a value of the key's first column", "split ais 367000000", 2,
 			func(ctx context.Context, k *spread.Keeper, key hot.Bound, _ []string) error { return k.Split(ctx, key) }),
 		regionCommand(c, "merge TABLE KEY", "Join the region that has a key to the one before it", "merge ais 367000000", 2,
@@ -54,8 +56,8 @@ func survey(ctx context.Context, v *table.View) (*spread.Survey, error) {
 	return s, err
 }
 
-func showNodesCommand(c *console, name string) *cobra.Command {
-	cmd := &cobra.Command{Use: name + " TABLE", Short: "List a table's nodes and regions, with their size and load", Args: asUsed(1, 1), Example: "  weir table nodes show ais --json"}
+func showNodesCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{Use: "show TABLE", Short: "List a table's nodes and regions, with their size and load", Args: asUsed(1, 1), Example: "  weir table nodes show ais --json"}
 	asJSON := cmd.Flags().Bool("json", false, "Print it as JSON.")
 	cmd.RunE = onTable(func(ctx context.Context, v *table.View, _ []string) error {
 		s, err := survey(ctx, v)

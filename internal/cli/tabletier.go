@@ -38,12 +38,12 @@ func tableTierCommand(c *console) *cobra.Command {
 	durationFlag(cmd, "fresh", &fresh, table.DefaultFresh, "How far behind the clock a row's time must be for it to move.")
 	cmd.Flags().StringVar(&asked.Hot, "hot", "", "The postgres:// `address` of the hot tier, with any password as ${VARIABLE}. By default it is in SQLite, in $WEIR_HOME.")
 	watch := cmd.Flags().Bool("watch", false, "Go on moving rows until interrupted.")
-	durationFlag(cmd, "every", &every, time.Minute, "With --watch, the time between moves.")
+	durationFlag(cmd, "interval", &every, time.Minute, "With --watch, the time between moves.")
 	via := cmd.Flags().String("via", "", "Move the rows through this kafka://host:port/topic `address`.")
 	cmd.RunE = onTable(func(ctx context.Context, v *table.View, _ []string) (err error) {
 		moving, changed := table.Moving{Warn: c.warn}, cmd.Flags().Changed
-		if changed("every") && !*watch {
-			return diag.Errorf(diag.Pos{}, "--every is for --watch; add that, or leave it out")
+		if changed("interval") && !*watch {
+			return diag.Errorf(diag.Pos{}, "--interval is for --watch; add that, or leave it out")
 		} else if moving.Via, err = route(*via); err != nil {
 			return err
 		}
@@ -61,7 +61,7 @@ func tableTierCommand(c *console) *cobra.Command {
 		}
 		if !*watch {
 			return c.move(ctx, v, moving, true)
-		} else if !changed("every") {
+		} else if !changed("interval") {
 			every = time.Minute
 		}
 		return c.watchTable(ctx, v.Name, every, func(latest *table.View) error { return c.move(ctx, latest, moving, false) })

@@ -58,7 +58,7 @@ func tuneCommand(c *console) *cobra.Command {
 	flags.BoolVar(&t.watch, "watch", false, "Keep rescaling it as its load changes.")
 	flags.BoolVar(&t.config.Stateless, "stateless", false, "Rescale it even without a recent checkpoint. Any state that it has is then lost.")
 	flags.BoolVar(&t.json, "json", false, "Print JSON: with --watch, a line for each decision.")
-	flags.StringVar(&t.save.path, "save", "", "Save a snapshot in this `file`, for weir tune to read elsewhere.")
+	flags.StringVar(&t.save.path, "snapshot", "", "Save a snapshot in this `file`, for weir tune to read elsewhere.")
 	numberFlag(cmd, "price", &t.sizing.Price, 1e6, "The price of a slot for an hour.")
 	numberFlag(cmd, "slots", &t.sizing.Slots, 1e6, "The most slots that the job may have. By default, those that it holds and those that are free.")
 	keyFlag(cmd, "token", &t.cluster, "token", "The environment variable, as '${VAR}', that holds a bearer token for a proxy before Flink.")
@@ -83,12 +83,12 @@ func tuneCommand(c *console) *cobra.Command {
 
 func (t *tuning) check(cmd *cobra.Command, arg string, live bool) error {
 	given := cmd.Flags().Changed
-	for _, flag := range []string{"apply", "watch", "save", "job", "window", "interval"} {
+	for _, flag := range []string{"apply", "watch", "snapshot", "job", "window", "interval"} {
 		if given(flag) && !live {
 			return diag.Errorf(diag.Pos{}, "--%s needs a running job, and %q would be a snapshot; write Flink's address as http://HOST:PORT", flag, arg)
 		}
 	}
-	for _, flag := range []string{"rate", "save", "html"} {
+	for _, flag := range []string{"rate", "snapshot", "html"} {
 		if given(flag) && t.watch {
 			return diag.Errorf(diag.Pos{}, "--%s is for one look at a job, and --watch follows its load; leave one out", flag)
 		}
@@ -99,7 +99,7 @@ func (t *tuning) check(cmd *cobra.Command, arg string, live bool) error {
 	if token := t.cluster.Token.Text; token != "" && !document.IsVariable(token) {
 		return diag.Errorf(diag.Pos{}, "other users can see a token among the arguments; put it in an environment variable, and write --token '${FLINK_TOKEN}' with the quotes")
 	}
-	if given("save") {
+	if given("snapshot") {
 		if err := t.save.check(); err != nil {
 			return err
 		}

@@ -89,7 +89,7 @@ func ReadRecording(path string) (*Recording, error) {
 	}
 	switch {
 	case r.Kind != recordingKind:
-		return nil, diag.Errorf(at, "this is not a snapshot; save one with weir tune FLINK_URL --save FILE")
+		return nil, diag.Errorf(at, "this is not a snapshot; save one with weir tune FLINK_URL --snapshot FILE")
 	case r.Version > recordingVersion:
 		return nil, diag.Errorf(at, "the snapshot has version %d, and this Weir reads version %d; upgrade Weir", r.Version, recordingVersion)
 	case err != nil:

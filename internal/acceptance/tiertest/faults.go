@@ -142,7 +142,7 @@ func (s Suite) Crowd(t *testing.T) {
 		return killed(t, cmd, cmd.Wait())
 	}
 	repeat(func() error {
-		doom(500*time.Millisecond, "table", "tier", name, "--watch", "--every", "5ms", "--via", s.Via)
+		doom(500*time.Millisecond, "table", "tier", name, "--watch", "--interval", "5ms", "--via", s.Via)
 		return nil
 	})
 	repeat(func() error { return s.move(name, time.Now(), nil) })

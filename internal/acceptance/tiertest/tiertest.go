@@ -142,7 +142,7 @@ func (s Suite) create(t *testing.T, key string, columns ...string) string {
 	}
 	must(t, args...)
 	must(t, "table", "tier", name, "--key", key, "--time", "time", "--hot", s.Hot)
-	t.Cleanup(func() { must(t, "table", "drop", name, "--rows") })
+	t.Cleanup(func() { must(t, "table", "drop", name, "--delete-rows") })
 	for i, cut := range s.Cuts {
 		must(t, "table", "nodes", "add", name, fmt.Sprint("n", i), s.Nodes[i])
 		if !strings.HasPrefix(key, "id") {

@@ -25,7 +25,7 @@ const (
 	surveyWait    = 5 * time.Second
 )
 
-// A Survey is what a tier's nodes and regions hold and do. Its JSON is what weir table nodes prints.
+// A Survey is what a tier's nodes and regions hold and do. Its JSON is what weir table nodes show prints.
 type Survey struct {
 	Version int           `json:"version"`
 	Table   string        `json:"table"`
