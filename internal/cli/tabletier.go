@@ -18,6 +18,7 @@ import (
 	"github.com/weir/weir/internal/object"
 	"github.com/weir/weir/internal/optimizer"
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/retry"
 	"github.com/weir/weir/internal/sql"
 	"github.com/weir/weir/internal/table"
 	"github.com/weir/weir/internal/table/delta"
@@ -119,10 +120,8 @@ func (c *console) watchTable(ctx context.Context, name string, every time.Durati
 		} else if err != nil && ctx.Err() == nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if retry.Sleep(ctx, every) != nil {
 			return nil
-		case <-time.After(every):
 		}
 	}
 }

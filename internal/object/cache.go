@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/disk"
+	"github.com/weir/weir/internal/retry"
 )
 
 // A cache keeps copies of objects in a folder that processes share. Each copy has a seal beside it: a
@@ -250,43 +251,25 @@ func (c *cache) locked(ctx context.Context, do func(ledger *os.File) error) erro
 	if err := os.MkdirAll(c.folder, 0o700); err != nil {
 		return err
 	}
-	ledger, err := os.OpenFile(filepath.Join(c.folder, ledgerName), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
+	ledger, err := disk.AwaitLock(ctx, filepath.Join(c.folder, ledgerName), quickly.Within(ledgerWait))
+	if errors.Is(err, disk.ErrLocked) {
+		return errBusy
+	} else if err != nil {
 		return err
 	}
 	defer ledger.Close()
-	err = poll(ctx, ledgerWait, func() (bool, error) {
-		got, err := disk.TryLock(ledger)
-		if err != nil {
-			err = &fs.PathError{Op: "lock", Path: ledger.Name(), Err: err}
-		}
-		return got, err
-	})
-	if err != nil {
-		return err
-	}
 	return do(ledger)
 }
 
+// quickly is how the cache waits for another process.
+var quickly = retry.Backoff(100*time.Microsecond, 20*time.Millisecond)
+
 // poll calls try until it is done or fails. After the given time it fails with errBusy.
 func poll(ctx context.Context, limit time.Duration, try func() (done bool, err error)) error {
-	start := time.Now()
-	for pause := 100 * time.Microsecond; time.Since(start) < limit; pause = min(2*pause, 20*time.Millisecond) {
+	for range quickly.Within(limit).Tries(ctx) {
 		if done, err := try(); done || err != nil {
 			return err
 		}
-		if err := sleep(ctx, pause); err != nil {
-			return err
-		}
 	}
-	return errBusy
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
+	return cmp.Or(ctx.Err(), errBusy)
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"strconv"
@@ -19,9 +18,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/weir/weir/internal/retry"
 )
 
-// patience bounds the retries of one request. Pauses double, and a random part of each, up to half, is left out.
+// patience bounds the retries of one request.
 type patience struct {
 	attempts, dials      int // dials counts the attempts that could not even connect
 	firstPause, maxPause time.Duration
@@ -33,7 +34,8 @@ var usualPatience = patience{attempts: 10, dials: 5, firstPause: 100 * time.Mill
 
 // retry calls attempt until it succeeds, fails for good, or patience ends. Its error is fit for a user.
 func (c *client) retry(ctx context.Context, attempt func(*s3.Client) error) error {
-	p, dials, pause := c.patience, 0, c.patience.firstPause
+	p, dials := c.patience, 0
+	backoff := retry.Backoff(p.firstPause, p.maxPause).Jitter(0.5)
 	var firstFailure time.Time
 	for attempts := 1; ; attempts++ {
 		api, keys, err := c.authorize(ctx)
@@ -72,10 +74,9 @@ func (c *client) retry(ctx context.Context, attempt func(*s3.Client) error) erro
 			return fmt.Errorf("%s is %w after %d attempts: %s", c.server(), ErrUnreachable, attempts, reason)
 		}
 		asked, _ := strconv.Atoi(a.header.Get("Retry-After"))
-		if err := sleep(ctx, max(pause-rand.N(pause/2), min(time.Duration(asked)*time.Second, p.maxPause))); err != nil {
+		if err := retry.Sleep(ctx, max(backoff.Pause(attempts), min(time.Duration(asked)*time.Second, p.maxPause))); err != nil {
 			return err
 		}
-		pause = min(2*pause, p.maxPause)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/weir/weir/internal/connector/kafka"
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/platform"
+	"github.com/weir/weir/internal/retry"
 )
 
 // A phase is a step of a change. Each may be done again from its start, which is how another process goes on.
@@ -142,24 +143,20 @@ func outOfReach(err error) bool {
 }
 
 // insist does a step until it works. It waits for a host that is out of reach, since the jobs there may be running.
-func (r *deployment) insist(life context.Context, step func(context.Context) error) error {
-	for tries, told := 0, false; ; {
-		err := step(context.WithoutCancel(life))
-		if !outOfReach(err) {
+func (r *deployment) insist(life context.Context, step func(context.Context) error) (err error) {
+	tries, told := 0, false
+	for range retry.Every(time.Second).Tries(life) {
+		if err = step(context.WithoutCancel(life)); !outOfReach(err) {
 			tries++
 		} else if !told {
 			told = true
 			r.tell(fmt.Sprintf("a change of plan waits to be undone: %v", err))
 		}
 		if err == nil || tries == mostTries {
-			return err
-		}
-		select {
-		case <-time.After(time.Second):
-		case <-life.Done():
-			return err
+			break
 		}
 	}
+	return err
 }
 
 // undo returns the stage that runs in place of one that failed.

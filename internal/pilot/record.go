@@ -189,12 +189,11 @@ type folder struct {
 
 // hold returns nil if another process holds the folder.
 func hold(path string) (*folder, error) {
-	lock, err := os.OpenFile(filepath.Join(path, lockFile), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
+	lock, err := disk.Lock(filepath.Join(path, lockFile))
+	if errors.Is(err, disk.ErrLocked) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
-	}
-	if got, err := disk.TryLock(lock); !got {
-		return nil, errors.Join(err, lock.Close())
 	}
 	return &folder{path, lock}, nil
 }

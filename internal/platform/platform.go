@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/retry"
 )
 
 // A Platform runs whole plans.
@@ -81,11 +82,4 @@ func StreamName(s *plan.Stream) string {
 }
 
 // Pause waits as long as is polite between two questions to a host, unless ctx ends.
-func Pause(ctx context.Context) error {
-	select {
-	case <-time.After(100 * time.Millisecond):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
+func Pause(ctx context.Context) error { return retry.Sleep(ctx, 100*time.Millisecond) }

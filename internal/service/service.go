@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/disk"
+	"github.com/weir/weir/internal/retry"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -118,14 +119,11 @@ func Open(config Config) (_ *Service, err error) {
 }
 
 func lock(home string) (*os.File, error) {
-	f, err := os.OpenFile(filepath.Join(home, "serve.lock"), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
+	f, err := disk.Lock(filepath.Join(home, "serve.lock"))
+	if errors.Is(err, disk.ErrLocked) {
+		err = fmt.Errorf("another weir serve uses %s; stop it, or set WEIR_HOME to another folder", home)
 	}
-	if got, err := disk.TryLock(f); !got {
-		return nil, errors.Join(cmp.Or(err, fmt.Errorf("another weir serve uses %s; stop it, or set WEIR_HOME to another folder", home)), f.Close())
-	}
-	return f, nil
+	return f, err
 }
 
 // Capacity is the most requests that can be in hand at once.
@@ -187,7 +185,7 @@ func (s *Service) Drain(ctx context.Context) error {
 	s.mu.Lock()
 	s.closing = true
 	s.mu.Unlock()
-	for tick := time.Tick(10 * time.Millisecond); ctx.Err() == nil; <-tick {
+	for range retry.Every(10 * time.Millisecond).Tries(ctx) {
 		if counts := s.Counts(); counts[Running]+counts[Queued] == 0 {
 			break
 		}

@@ -1,6 +1,7 @@
 package steer
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/disk"
+	"github.com/weir/weir/internal/retry"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -31,21 +33,11 @@ func lockJob(home, id string, tries int) (*os.File, error) {
 	if err := disk.MakeFolder(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
-	lock, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
+	lock, err := disk.AwaitLock(context.Background(), path, retry.Every(20*time.Millisecond).Times(tries))
+	if errors.Is(err, disk.ErrLocked) {
+		err = ErrSteered
 	}
-	for {
-		got, err := disk.TryLock(lock)
-		if tries--; got {
-			return lock, nil
-		} else if err != nil {
-			return nil, errors.Join(err, lock.Close())
-		} else if tries == 0 {
-			return nil, errors.Join(ErrSteered, lock.Close())
-		}
-		time.Sleep(20 * time.Millisecond)
-	}
+	return lock, err
 }
 
 // OpenLog takes a job for this process, or fails with [ErrSteered].

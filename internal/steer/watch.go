@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/weir/weir/internal/retry"
 	"github.com/weir/weir/internal/vitals"
 )
 
@@ -17,12 +18,11 @@ type Clock func(ctx context.Context) (time.Time, error)
 func Every(interval time.Duration) Clock {
 	var last time.Time
 	return func(ctx context.Context) (time.Time, error) {
-		select {
-		case <-ctx.Done():
-			return time.Time{}, ctx.Err()
-		case last = <-time.After(time.Until(last.Add(interval))):
-			return last, nil
+		if err := retry.Sleep(ctx, time.Until(last.Add(interval))); err != nil {
+			return time.Time{}, err
 		}
+		last = time.Now()
+		return last, nil
 	}
 }
 

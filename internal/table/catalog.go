@@ -22,6 +22,7 @@ import (
 	"github.com/weir/weir/internal/disk"
 	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/object"
+	"github.com/weir/weir/internal/retry"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/unit"
 )
@@ -166,15 +167,9 @@ func (t *Table) lock(ctx context.Context, name string) (unlock func(), err error
 	if err := disk.MakeFolder(t.path()); err != nil {
 		return nil, disk.Explain(err)
 	}
-	f, err := os.OpenFile(t.path(name+".lock"), os.O_CREATE|os.O_RDWR, 0o600)
-	for held := false; err == nil && !held; {
-		if held, err = disk.TryLock(f); err == nil && !held {
-			time.Sleep(20 * time.Millisecond)
-			err = ctx.Err()
-		}
-	}
+	f, err := disk.AwaitLock(ctx, t.path(name+".lock"), retry.Every(20*time.Millisecond))
 	if err != nil {
-		return nil, errors.Join(err, f.Close())
+		return nil, err
 	}
 	return func() { _ = f.Close() }, nil
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
+
+	"github.com/weir/weir/internal/retry"
 )
 
 const (
@@ -138,16 +140,11 @@ func (l ledger) abort() {
 }
 
 // persist repeats a request for as long as the broker says that it is not ready.
-func persist(ctx context.Context, request func() error) error {
-	for wait := coordinatorBackoff; ; wait = min(2*wait, watchEvery) {
-		err := request()
-		if !kerr.IsRetriable(err) && !errors.Is(err, kerr.ConcurrentTransactions) || errors.Is(err, kerr.UnknownTopicOrPartition) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(wait):
+func persist(ctx context.Context, request func() error) (err error) {
+	for range retry.Backoff(coordinatorBackoff, watchEvery).Tries(ctx) {
+		if err = request(); !kerr.IsRetriable(err) && !errors.Is(err, kerr.ConcurrentTransactions) || errors.Is(err, kerr.UnknownTopicOrPartition) {
+			break
 		}
 	}
+	return err
 }

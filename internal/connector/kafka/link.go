@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/retry"
 )
 
 const (
@@ -69,16 +70,12 @@ func (l Link) Create(ctx context.Context) error {
 
 // until asks until the answer is yes, or an error.
 func until(ctx context.Context, ask func() (bool, error)) error {
-	for {
+	for range retry.Every(50 * time.Millisecond).Tries(ctx) {
 		if yes, err := ask(); yes || err != nil {
 			return err
 		}
-		select {
-		case <-time.After(50 * time.Millisecond):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
 	}
+	return ctx.Err()
 }
 
 // Delete removes the topic, if it is there. Kafka forgets its readers' offsets with it.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/connector"
+	"github.com/weir/weir/internal/retry"
 )
 
 const (
@@ -34,7 +35,7 @@ type gap struct{ from, to int64 }
 func (r *reader) watch(ctx context.Context) {
 	every := min(surveyEvery, max(r.source.input.Idle/4, 10*time.Millisecond))
 	before, answered, refusals := r.start, time.Now(), 0
-	for pause(ctx, every) {
+	for retry.Sleep(ctx, every) == nil {
 		now := r.place()
 		s, err := r.survey(ctx, before, now)
 		switch before = now.Next; {
@@ -47,7 +48,7 @@ func (r *reader) watch(ctx context.Context) {
 			}
 		case refusals+1 < mostRefusals:
 			refusals++
-			pause(ctx, surveyEvery-every)
+			_ = retry.Sleep(ctx, surveyEvery-every) // the loop looks at ctx
 			continue
 		}
 		select {

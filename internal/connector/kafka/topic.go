@@ -14,6 +14,7 @@ import (
 
 	"github.com/weir/weir/internal/connector"
 	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/retry"
 )
 
 // askWithin bounds each question about a topic.
@@ -87,23 +88,13 @@ func (t *topic) list(ctx context.Context, list listing) (Offsets, error) {
 }
 
 // settle is list, waiting a while for the leaders that a new topic or a restarted broker lacks.
-func (t *topic) settle(ctx context.Context, list listing) (Offsets, error) {
-	for began := time.Now(); ; {
-		offsets, err := t.list(ctx, list)
-		if !errors.Is(err, connector.ErrUnreachable) || time.Since(began) > checkWithin || !pause(ctx, watchEvery) {
-			return offsets, err
+func (t *topic) settle(ctx context.Context, list listing) (offsets Offsets, err error) {
+	for range retry.Every(watchEvery).Within(checkWithin).Tries(ctx) {
+		if offsets, err = t.list(ctx, list); !errors.Is(err, connector.ErrUnreachable) {
+			break
 		}
 	}
-}
-
-// pause reports whether ctx outlasted the wait.
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
-	}
+	return offsets, err
 }
 
 // skip returns the first offset in [from, to) that has something to read, or to. Aborted

@@ -1,6 +1,7 @@
 package message
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -14,6 +15,7 @@ import (
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/avro"
 	"github.com/weir/weir/internal/format/cell"
+	"github.com/weir/weir/internal/retry"
 )
 
 const (
@@ -76,18 +78,13 @@ func (s *schemas) fetch(ctx context.Context, values [][]byte) error {
 }
 
 // await is fetch, riding out a registry's restart.
-func (s *schemas) await(ctx context.Context, values [][]byte) error {
-	for began := time.Now(); ; {
-		err := s.fetch(ctx, values)
-		if !errors.Is(err, connector.ErrUnreachable) || time.Since(began) > registryPatience {
+func (s *schemas) await(ctx context.Context, values [][]byte) (err error) {
+	for range retry.Every(registryRetry).Within(registryPatience).Tries(ctx) {
+		if err = s.fetch(ctx, values); !errors.Is(err, connector.ErrUnreachable) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(registryRetry):
-		}
 	}
+	return cmp.Or(ctx.Err(), err)
 }
 
 // chooseReader takes the subject's latest schema or else the newest among the values, and returns its columns.

@@ -8,9 +8,8 @@ import (
 	"github.com/eclipse/paho.golang/paho"
 
 	"github.com/weir/weir/internal/connector"
+	"github.com/weir/weir/internal/retry"
 )
-
-const leastBackoff, mostBackoff = 100 * time.Millisecond, 2 * time.Second
 
 // A session fills an inbox, and connects again whenever its connection is lost.
 type session struct {
@@ -37,20 +36,18 @@ func (a Address) join(ctx context.Context, id identity, in *inbox) (*session, er
 }
 
 func (s *session) keep(ctx context.Context, c *connection, receive func(*connection, *paho.Publish)) *connection {
-	for backoff := leastBackoff; ; backoff = min(2*backoff, mostBackoff) {
+	for try, backoff := 1, retry.Backoff(100*time.Millisecond, 2*time.Second); ; try++ {
 		select {
 		case <-c.client.Done():
 		case <-ctx.Done():
 			return c
 		}
-		select {
-		case <-time.After(backoff):
-		case <-ctx.Done():
+		if retry.Sleep(ctx, backoff.Pause(try)) != nil {
 			return c
 		}
 		next, err := s.address.connect(ctx, s.id, receive)
 		if err == nil {
-			c, backoff = next, leastBackoff
+			c, try = next, 0
 		} else if ctx.Err() == nil && !errors.Is(err, connector.ErrUnreachable) {
 			s.inbox.fail(err)
 			return c

@@ -9,6 +9,7 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/connector"
+	"github.com/weir/weir/internal/retry"
 )
 
 // A Source replays another, which has no partitions or watermarks of its own.
@@ -88,12 +89,10 @@ func (r *reader) Claim(ctx context.Context) error {
 	if r.before = r.last.rows; r.source.Rows > 0 && r.before >= r.source.Rows {
 		return io.EOF
 	}
-	select {
-	case <-time.After(time.Until(r.due(r.before + r.pieceRows))):
-		return r.cursor.Claim(ctx)
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := retry.Sleep(ctx, time.Until(r.due(r.before+r.pieceRows))); err != nil {
+		return err
 	}
+	return r.cursor.Claim(ctx)
 }
 
 func (r *reader) Arrived() time.Time { return r.due(r.before + 1) }

@@ -4,20 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/weir/weir/internal/connector"
 	"github.com/weir/weir/internal/disk"
+	"github.com/weir/weir/internal/retry"
 )
 
-const (
-	// A delivery ends with the entry that brings it to either of these.
-	deliveryBytes, deliveryEntries = 4 << 20, 1024
+// A delivery ends with the entry that brings it to either of these.
+const deliveryBytes, deliveryEntries = 4 << 20, 1024
 
-	leastPause, mostPause = 20 * time.Millisecond, 5 * time.Second
-)
+var backoff = retry.Backoff(20*time.Millisecond, 5*time.Second).Jitter(0.5)
 
 // A shipper takes a spool's entries to their destination.
 type shipper struct {
@@ -27,7 +25,7 @@ type shipper struct {
 
 	open    bool
 	offered int64 // the most entries that the destination can have
-	pause   time.Duration
+	misses  int   // the failures since it last delivered, or was hurried
 	// standstills has the urgent spools that have failed since it connected.
 	standstills map[*Spool]standstill
 }
@@ -66,11 +64,11 @@ func (p *shipper) run(ctx context.Context) error {
 			return nil
 		case errors.Is(err, connector.ErrUnreachable):
 			p.update(func() { p.unreachable, p.lastFailed = err, p.attempts })
-			p.open, p.pause = false, min(max(2*p.pause, leastPause), mostPause)
+			p.open, p.misses = false, p.misses+1
 			select {
-			case <-time.After(p.pause/2 + rand.N(p.pause/2)):
+			case <-time.After(backoff.Pause(p.misses)):
 			case <-p.hurry:
-				p.pause = 0
+				p.misses = 0
 			case <-ctx.Done():
 				return nil
 			}
@@ -167,7 +165,7 @@ func (p *shipper) read(to int64, use func(entry []byte) error) (next place, byte
 
 // settle notes that the entries before next have arrived.
 func (p *shipper) settle(next place, bytes int64) error {
-	p.ledger.offset, p.pause = next.offset, 0
+	p.ledger.offset, p.misses = next.offset, 0
 	p.update(func() { p.delivered, p.waiting, p.unreachable = next.count, p.waiting-bytes, nil })
 	return p.prune()
 }

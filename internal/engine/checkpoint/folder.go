@@ -46,20 +46,17 @@ func Open(path string, p *plan.Plan) (*Folder, *Checkpoint, error) {
 
 func (f *Folder) take() (err error) {
 	if err = disk.MakeFolder(f.path); err == nil {
-		f.lock, err = os.OpenFile(filepath.Join(f.path, lockName), os.O_RDWR|os.O_CREATE, 0o600)
+		f.lock, err = disk.Lock(filepath.Join(f.path, lockName))
 	}
-	if err != nil {
+	switch {
+	case errors.Is(err, disk.ErrLocked):
+		return fmt.Errorf("%s: another job is running with this checkpoint folder; stop it first, or give this one a folder of its own", f.path)
+	case errors.Is(err, disk.ErrNoLocks):
+		return fmt.Errorf("%w; keep checkpoints on a local disk", err)
+	case err != nil:
 		return diag.Errorf(diag.Pos{File: f.path}, "checkpoints need a folder that can be written: %v", disk.Explain(err))
 	}
-	locked, err := disk.TryLock(f.lock)
-	if locked {
-		return nil
-	}
-	_ = f.Close() // nothing was written
-	if err != nil {
-		return fmt.Errorf("%s: cannot lock the folder (%w); keep checkpoints on a local disk", f.path, err)
-	}
-	return fmt.Errorf("%s: another job is running with this checkpoint folder; stop it first, or give this one a folder of its own", f.path)
+	return nil
 }
 
 func (f *Folder) latest(p *plan.Plan) (*Checkpoint, error) {

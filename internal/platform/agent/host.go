@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/platform"
+	"github.com/weir/weir/internal/retry"
 )
 
 // A Host is one agent.
@@ -80,16 +82,17 @@ func (h *Host) Check(ctx context.Context, parts []*platform.Part) error {
 
 // Start sends the part. The agent takes a name only once, so it is safe to try again.
 func (h *Host) Start(ctx context.Context, part *platform.Part) error {
-	const tries = 5
 	packed, err := pack(part)
-	for try := 1; packed != nil; try++ {
-		err = h.call(ctx, http.MethodPut, "/jobs/"+part.Name, order{*packed, part.Legacy.From}, nil)
-		if try == tries || !errors.Is(err, network.ErrNoAnswer) && !errors.Is(err, network.ErrRefused) {
-			break
-		}
-		time.Sleep(time.Second)
+	if err != nil {
+		return err
 	}
-	return err
+	for range retry.Every(time.Second).Times(5).Tries(ctx) {
+		err = h.call(ctx, http.MethodPut, "/jobs/"+part.Name, order{*packed, part.Legacy.From}, nil)
+		if !errors.Is(err, network.ErrNoAnswer) && !errors.Is(err, network.ErrRefused) {
+			return err
+		}
+	}
+	return cmp.Or(ctx.Err(), err)
 }
 
 // Poll tells how a job is doing. For one that was doing well, it waits a few seconds for news.

@@ -22,6 +22,7 @@ import (
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/platform"
 	"github.com/weir/weir/internal/platform/embedded"
+	"github.com/weir/weir/internal/retry"
 )
 
 // These are in each job's folder, beside what the depot keeps there.
@@ -74,13 +75,12 @@ func Open(folder string, engine embedded.Platform, log *slog.Logger) (*Server, e
 	s.host = &embedded.Depot{Host: embedded.Host{Platform: engine}, Folder: s.folder}
 	err := disk.MakeFolder(s.folder)
 	if err == nil {
-		s.lock, err = os.OpenFile(filepath.Join(folder, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
+		s.lock, err = disk.Lock(filepath.Join(folder, "lock"))
 	}
-	if err != nil {
+	if errors.Is(err, disk.ErrLocked) {
+		return nil, diag.Errorf(diag.Pos{}, "another agent is using %s; give this one its own folder with --data", folder)
+	} else if err != nil {
 		return nil, err
-	}
-	if got, err := disk.TryLock(s.lock); !got {
-		return nil, errors.Join(err, diag.Errorf(diag.Pos{}, "another agent is using %s; give this one its own folder with --data", folder), s.lock.Close())
 	}
 	entries, err := os.ReadDir(s.folder)
 	s.mu.Lock()
@@ -105,8 +105,10 @@ func (s *Server) begin(name string, patient bool) *job {
 	s.jobs[name] = j
 	go func() {
 		defer close(j.settled)
-		for s.attempt(ctx, name, j, patient); patient && errors.Is(j.err, connector.ErrUnreachable) && ctx.Err() == nil; s.attempt(ctx, name, j, patient) {
-			time.Sleep(time.Second)
+		for range retry.Every(time.Second).Tries(ctx) {
+			if s.attempt(ctx, name, j, patient); !patient || !errors.Is(j.err, connector.ErrUnreachable) {
+				break
+			}
 		}
 	}()
 	return j

@@ -16,6 +16,7 @@ import (
 
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/platform"
+	"github.com/weir/weir/internal/retry"
 	"github.com/weir/weir/internal/unit"
 )
 
@@ -158,13 +159,11 @@ func (h *Host) whyNotStarted(ctx context.Context, part *platform.Part) error {
 
 // submit tries again where an answer was lost, but only once Flink has said that it has no such job.
 func (h *Host) submit(ctx context.Context, s *script) (err error) {
-	const tries = 3
-	for range tries {
+	for range retry.Every(time.Second).Times(3).Tries(ctx) {
 		if _, known := h.details(ctx, s.Name); known == nil {
 			return nil
 		} else if status(known) != http.StatusNotFound {
 			err = known
-			time.Sleep(time.Second)
 			continue
 		}
 		if err := h.awaitSlots(ctx, s.slots()); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/weir/weir/internal/connector"
+	"github.com/weir/weir/internal/retry"
 )
 
 // This is what the readers and writers of a tier in PostgreSQL share with package spread, which lays it out over nodes.
@@ -54,8 +55,10 @@ func (db *DB) AwaitReaders(ctx context.Context, slow func()) error {
 	var readers string
 	began, slow := time.Now(), sync.OnceFunc(slow)
 	err := db.pool.QueryRowContext(ctx, "SELECT "+db.Readers()+"::text").Scan(&readers)
-	for open, wait := readers != "{}", time.Millisecond; open && err == nil; wait = min(2*wait, time.Second/2) {
-		if time.Sleep(wait); time.Since(began) > 2*time.Second {
+	for try, open := 1, readers != "{}"; open && err == nil; try++ {
+		if err = retry.Sleep(ctx, retry.Backoff(time.Millisecond, time.Second/2).Pause(try)); err != nil {
+			break
+		} else if time.Since(began) > 2*time.Second {
 			slow()
 		}
 		err = db.pool.QueryRowContext(ctx, "SELECT "+db.Readers()+" && $1::text::text[]", readers).Scan(&open)

@@ -13,6 +13,8 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/weir/weir/internal/retry"
 )
 
 // SQLite is the path of a database, on a disk of this machine.
@@ -40,13 +42,13 @@ func (s SQLite) connect(create bool) (*sql.DB, error) {
 
 // begin waits for as long as another writer works.
 func (SQLite) begin(ctx context.Context, db *sql.DB, write bool) (*sql.Tx, error) {
-	for {
+	for range retry.Every(time.Millisecond).Tries(ctx) {
 		tx, err := db.BeginTx(ctx, &sql.TxOptions{ReadOnly: !write})
 		if e, is := errors.AsType[*sqlite.Error](err); !is || e.Code()&0xff != sqlite3.SQLITE_BUSY {
 			return tx, err
 		}
-		time.Sleep(time.Millisecond)
 	}
+	return nil, ctx.Err()
 }
 
 func (s SQLite) explain(err error) error {

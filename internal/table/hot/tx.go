@@ -1,15 +1,16 @@
 package hot
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"sync"
 	"time"
 
 	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/retry"
 )
 
 // A Tx is a transaction. Goroutines may share its queries.
@@ -49,14 +50,14 @@ func (db *DB) Write(ctx context.Context, change func(*Tx) error) error {
 
 // Change is Write for a change that leaves the state alone. In a spread tier several run at once,
 // and one that meets another at some row is undone, and called again.
-func (db *DB) Change(ctx context.Context, change func(*Tx) error) error {
+func (db *DB) Change(ctx context.Context, change func(*Tx) error) (err error) {
 	defer db.reportLoad(loadGap)
-	for wait, began := time.Millisecond, time.Now(); ; wait = min(2*wait, 100*time.Millisecond) {
-		if err := db.write(ctx, changing, change); !errors.Is(err, errCollision) || errors.Is(err, ErrInDoubt) || time.Since(began) > collisionPatience {
+	for range retry.Backoff(time.Millisecond, 100*time.Millisecond).Jitter(1).Within(collisionPatience).Tries(ctx) {
+		if err = db.write(ctx, changing, change); !errors.Is(err, errCollision) || errors.Is(err, ErrInDoubt) {
 			return err
 		}
-		time.Sleep(rand.N(wait))
 	}
+	return cmp.Or(ctx.Err(), err)
 }
 
 const collisionPatience = time.Minute

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/retry"
 	"github.com/weir/weir/internal/table/hot"
 )
 
@@ -175,7 +176,7 @@ func (s *statefulSet) await(ctx context.Context, table string, ordinal int) erro
 	limited, cancel := context.WithTimeout(ctx, changeLimit)
 	defer cancel()
 	name, why := s.node(ordinal).Name, "it has not been seen"
-	for pause := firstLook; ; pause = min(2*pause, slowestLook) {
+	for range retry.Backoff(firstLook, slowestLook).Tries(limited) {
 		now, err := s.read(limited, table)
 		if err == nil && ordinal >= now.end() {
 			return s.errorf("it was scaled down while the pod %s was starting", name)
@@ -194,12 +195,8 @@ func (s *statefulSet) await(ctx context.Context, table string, ordinal int) erro
 		case limited.Err() == nil: // the API server may be back soon
 			why = err.Error()
 		}
-		select {
-		case <-time.After(pause):
-		case <-limited.Done():
-			return s.errorf("the pod %s is not ready: %s: %w", name, plain(why), cmp.Or(ctx.Err(), fmt.Errorf("gave up after %v", changeLimit)))
-		}
 	}
+	return s.errorf("the pod %s is not ready: %s: %w", name, plain(why), cmp.Or(ctx.Err(), fmt.Errorf("gave up after %v", changeLimit)))
 }
 
 func isForbidden(err error) bool { return strings.Contains(err.Error(), "(Forbidden)") }

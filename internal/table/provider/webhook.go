@@ -16,6 +16,7 @@ import (
 
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/retry"
 )
 
 // An Event is the start or the end of a change to a table's nodes.
@@ -74,21 +75,16 @@ func Announce(ctx context.Context, webhook string, e Event) error {
 	if err != nil {
 		return err
 	}
-	for try := 1; ; try++ {
-		failure, passing := post(ctx, address, body)
-		switch {
-		case failure == "":
+	var failure string
+	for range retry.Backoff(postPause, 2*postPause).Times(postTries).Tries(ctx) {
+		var passing bool
+		if failure, passing = post(ctx, address, body); failure == "" {
 			return nil
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case !passing || try == postTries:
-			return fmt.Errorf("the webhook %s %s", webhook, failure)
-		}
-		select {
-		case <-time.After(time.Duration(try) * postPause):
-		case <-ctx.Done():
+		} else if !passing {
+			break
 		}
 	}
+	return cmp.Or(ctx.Err(), fmt.Errorf("the webhook %s %s", webhook, failure))
 }
 
 // post tells of a failure in words of its own, since the network's repeat parts of the address.

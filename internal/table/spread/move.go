@@ -12,6 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/weir/weir/internal/retry"
 	"github.com/weir/weir/internal/table/hot"
 	"github.com/weir/weir/internal/unit"
 )
@@ -160,8 +161,8 @@ func (m *mover) status(ctx context.Context) (copied bool, workers int, err error
 }
 
 func (m *mover) awaitCopy(ctx context.Context) error {
-	busy := time.Now()
-	for wait, told := 5*time.Millisecond, false; ; wait = min(wait+wait/4, 200*time.Millisecond) {
+	busy, told := time.Now(), false
+	for range retry.Backoff(5*time.Millisecond, 200*time.Millisecond).Growth(1.25).Tries(ctx) {
 		copied, workers, err := m.status(ctx)
 		if workers > 1 { // one applies changes, and the others copy
 			busy = time.Now()
@@ -179,10 +180,8 @@ func (m *mover) awaitCopy(ctx context.Context) error {
 		case time.Since(busy) > stallPatience:
 			return m.to.explain(fmt.Errorf("it has copied nothing for %v; see its log, and its max_logical_replication_workers", stallPatience))
 		}
-		if err := pause(ctx, wait); err != nil {
-			return err
-		}
 	}
+	return ctx.Err()
 }
 
 // catchUp sends a mark after all that the source has committed, and reports whether the destination has it by a deadline. Taking
@@ -192,17 +191,16 @@ func (m *mover) catchUp(ctx context.Context, deadline time.Time) (bool, error) {
 	if err := m.from.run(ctx, fmt.Sprintf("INSERT INTO %s VALUES (%d, %d)", m.table("marks"), m.id, m.marks)); err != nil {
 		return false, err
 	}
-	for wait := time.Millisecond / 2; time.Now().Before(deadline); wait += wait / 8 {
+	for range retry.Backoff(time.Millisecond/2, longestPause).Growth(1.125).Within(time.Until(deadline)).Tries(ctx) {
 		if taken, err := m.to.exec(ctx, fmt.Sprintf("DELETE FROM %s WHERE change = %d AND mark = %d", m.table("marks"), m.id, m.marks)); err != nil || taken > 0 {
 			return err == nil, err
 		}
-		time.Sleep(wait)
 	}
-	return false, nil
+	return false, ctx.Err()
 }
 
 func (m *mover) switchOver(ctx context.Context, node int) error {
-	for began, wait := time.Now(), longestPause; time.Since(began) < switchPatience; wait = min(2*wait, 2*time.Second) {
+	for range retry.Backoff(longestPause, 2*time.Second).Within(switchPatience).Tries(ctx) {
 		near, err := m.catchUp(ctx, time.Now().Add(longestPause/2))
 		if near {
 			near, err = m.trySwitch(ctx, node)
@@ -211,11 +209,9 @@ func (m *mover) switchOver(ctx context.Context, node int) error {
 			return err
 		} else if _, _, err := m.status(ctx); err != nil {
 			return err
-		} else if err := pause(ctx, wait); err != nil {
-			return err
 		}
 	}
-	return fmt.Errorf("for %v the copy was always behind, or a long write was under way; try again when it is quieter", switchPatience)
+	return cmp.Or(ctx.Err(), fmt.Errorf("for %v the copy was always behind, or a long write was under way; try again when it is quieter", switchPatience))
 }
 
 // level reports whether the destination has all that the source ever will, given that no writer can start.

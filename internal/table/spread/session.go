@@ -127,13 +127,3 @@ func spell(settings map[string]string, between string, one func(key, value strin
 }
 
 func mistake(format string, args ...any) error { return diag.Errorf(diag.Pos{}, format, args...) }
-
-// pause waits, unless ctx ends.
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}

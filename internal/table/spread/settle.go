@@ -1,11 +1,13 @@
 package spread
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/weir/weir/internal/retry"
 	"github.com/weir/weir/internal/table/hot"
 )
 
@@ -75,19 +77,17 @@ func (k *Keeper) dismantle(ctx context.Context, c change) error {
 	k.reach(Parted)
 	return errors.Join(parting, k.at(ctx, c.source, func(s *session, _ int) error {
 		const slots = " FROM pg_replication_slots WHERE (slot_name = $1 OR $2 <> '' AND slot_name ~ $2)"
-		for began := time.Now(); ; {
-			_, failure := s.exec(ctx, "SELECT CASE WHEN active THEN pg_terminate_backend(active_pid)::text ELSE pg_drop_replication_slot(slot_name)::text END"+slots, name, c.slots)
+		var failure error
+		for range retry.Every(10 * time.Millisecond).Within(stallPatience).Tries(ctx) {
+			_, failure = s.exec(ctx, "SELECT CASE WHEN active THEN pg_terminate_backend(active_pid)::text ELSE pg_drop_replication_slot(slot_name)::text END"+slots, name, c.slots)
 			var left bool
 			if err := s.get(ctx, "SELECT count(*) > 0"+slots, []any{name, c.slots}, &left); err != nil {
 				return err
 			} else if !left {
 				return s.run(ctx, "DROP PUBLICATION IF EXISTS "+name, unmark)
-			} else if time.Since(began) > stallPatience {
-				return errors.Join(failure, s.explain(fmt.Errorf("its replication slot %s stays in use", name)))
-			} else if err := pause(ctx, 10*time.Millisecond); err != nil {
-				return err
 			}
 		}
+		return cmp.Or(ctx.Err(), errors.Join(failure, s.explain(fmt.Errorf("its replication slot %s stays in use", name))))
 	}))
 }
 
@@ -119,14 +119,16 @@ func (k *Keeper) sweep(ctx context.Context, c change) (done bool, err error) {
 // readersGone notes the transactions that are open, the first time, and waits a little for them.
 func (k *Keeper) readersGone(ctx context.Context, c change) (bool, error) {
 	own := fmt.Sprint(" WHERE id = ", c.id)
-	err := k.router.run(ctx, "UPDATE "+k.table("changes")+" SET readers = "+k.tier.Readers()+own+" AND readers IS NULL")
-	for began := time.Now(); err == nil && time.Since(began) < readerPatience; err = pause(ctx, 20*time.Millisecond) {
+	if err := k.router.run(ctx, "UPDATE "+k.table("changes")+" SET readers = "+k.tier.Readers()+own+" AND readers IS NULL"); err != nil {
+		return false, err
+	}
+	for range retry.Every(20 * time.Millisecond).Within(readerPatience).Tries(ctx) {
 		var open bool
 		if err := k.router.get(ctx, "SELECT readers && "+k.tier.Readers()+" FROM "+k.table("changes")+own, nil, &open); err != nil || !open {
 			return err == nil, err
 		}
 	}
-	return false, err
+	return false, ctx.Err()
 }
 
 // deleteSpan works a third of the time, and leaves the rest to the node's clients.
@@ -140,7 +142,7 @@ func (k *Keeper) deleteSpan(ctx context.Context, s *session, rest span) error {
 			return err
 		} else if k.reach(Sweeping); last == nil {
 			return nil
-		} else if err := pause(ctx, 2*time.Since(began)); err != nil {
+		} else if err := retry.Sleep(ctx, 2*time.Since(began)); err != nil {
 			return err
 		}
 		rest.low = hot.StoredBound(last)
