@@ -19,11 +19,12 @@ import (
 
 	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/network"
+	"github.com/weir/weir/internal/remote"
 )
 
 func trusting(t *testing.T, c Cluster) *tls.Config {
 	t.Helper()
-	config, err := network.Platform{CA: document.Location{Text: c.CA}}.TLS()
+	config, err := remote.Trust(document.Location{Text: c.CA})
 	if err != nil {
 		t.Fatal(err)
 	}

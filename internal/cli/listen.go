@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weir/weir/internal/diag"
-	"github.com/weir/weir/internal/platform/agent"
+	"github.com/weir/weir/internal/remote"
 )
 
 const shortestToken = 16
@@ -53,7 +53,7 @@ func (l *listener) bind(flag, address string, warn func(...string)) (socket net.
 	switch token = strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff")); {
 	case malformed != nil:
 		return nil, "", nil, diag.Errorf(diag.Pos{}, "%s takes HOST:PORT or :PORT, not %q", flag, address)
-	case len(token) < shortestToken && (token != "" || l.tokenFile != "" || !agent.Loopback(address)):
+	case len(token) < shortestToken && (token != "" || l.tokenFile != "" || !remote.Loopback(address)):
 		return nil, "", nil, diag.Errorf(diag.Pos{}, "whoever can call %s, so it needs a token of %d characters or more to listen on %s; "+
 			"put one in $%s or in --token-file", l.power, shortestToken, address, l.variable)
 	case (l.cert == "") != (l.key == ""):
@@ -63,7 +63,7 @@ func (l *listener) bind(flag, address string, warn func(...string)) (socket net.
 		if config = (&tls.Config{Certificates: []tls.Certificate{pair}}); err != nil {
 			return nil, "", nil, diag.Errorf(diag.Pos{}, "--tls-cert and --tls-key: %v", err)
 		}
-	case !agent.Loopback(address):
+	case !remote.Loopback(address):
 		warn("without --tls-cert, the token and samples of rows cross the network as plain text")
 	}
 	if socket, err = net.Listen("tcp", address); err != nil {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -122,7 +123,9 @@ func (l Location) Canonical() string {
 // Redact replaces the location's secrets in text by their names.
 func (l Location) Redact(text string) string {
 	var pairs []string
-	for _, ref := range variable().FindAllString(l.Text, -1) {
+	refs := variable().FindAllString(l.Text, -1)
+	slices.SortStableFunc(refs, func(a, b string) int { return len(secret(b)) - len(secret(a)) }) // one may begin with another
+	for _, ref := range refs {
 		if value := secret(ref); value != "" {
 			pairs = append(pairs, value, ref, filepath.Clean(value), ref)
 		}

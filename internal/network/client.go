@@ -3,36 +3,25 @@ package network
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
-	"errors"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
-	"time"
 
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/remote"
 )
 
-const (
-	connectTimeout = 10 * time.Second
-	// answerTimeout allows for Flink, which compiles a job before it answers.
-	answerTimeout = 3 * time.Minute
-	longestAnswer = 256 << 20
-	mostRedirects = 5
-)
+const longestAnswer = 256 << 20
 
 // A Client makes authorised requests to one address. It is safe for concurrent use. Its errors
 // name the address and hold no secret; those that a request ends in are an [*EndpointError].
 type Client struct {
 	address, token document.Location
 	base           *url.URL
-	http           http.Client
+	http           *http.Client
 	authorize      func(header http.Header, token string)
 }
 
@@ -56,53 +45,18 @@ func (p Platform) HTTP2Client(base *url.URL) (*Client, error) {
 }
 
 func (p Platform) clientAt(address document.Location, base *url.URL, protocols *http.Protocols) (*Client, error) {
-	config, err := p.TLS()
+	config, err := remote.Trust(p.CA)
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{address: address, token: p.Token, base: base}
+	c := &Client{address: address, token: p.Token, base: base, http: remote.HTTP(config, protocols)}
 	c.authorize = func(header http.Header, token string) { header.Set("Authorization", "Bearer "+token) }
-	c.http.CheckRedirect = c.checkRedirect
-	c.http.Transport = &http.Transport{
-		Protocols: protocols, Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext,
-		TLSClientConfig: config, TLSHandshakeTimeout: connectTimeout, ResponseHeaderTimeout: answerTimeout, IdleConnTimeout: 30 * time.Second,
-	}
 	return c, nil
 }
-
-// TLS trusts the platform's CA alone or, if it names none, the system's.
-func (p Platform) TLS() (*tls.Config, error) {
-	config := &tls.Config{}
-	if p.CA.Text == "" {
-		return config, nil
-	}
-	text, err := os.ReadFile(p.CA.Reveal())
-	if err != nil {
-		return nil, diag.Errorf(p.CA.Pos, "ca: cannot read %q: %v", p.CA, errors.Unwrap(err))
-	}
-	if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
-		return nil, diag.Errorf(p.CA.Pos, "ca: %q holds no certificate; it must be PEM, which begins -----BEGIN CERTIFICATE-----", p.CA)
-	}
-	return config, nil
-}
-
-// Bearer returns the platform's token, or "". It must not be shown, logged or stored.
-func (p Platform) Bearer() string { return secretOf(p.Token) }
 
 func secretOf(token document.Location) string {
 	value, _ := document.Expand(token.Text) // decoding has checked that it is set
 	return strings.TrimSpace(value)
-}
-
-// checkRedirect keeps the token, and whatever a request's body holds, with the host that they are meant for.
-func (c *Client) checkRedirect(next *http.Request, earlier []*http.Request) error {
-	if next.URL.Scheme != c.base.Scheme || next.URL.Host != c.base.Host {
-		return c.fail(nil, "redirects to %s://%s, where Weir does not follow; give that address if it is the right one", next.URL.Scheme, next.URL.Host)
-	}
-	if len(earlier) > mostRedirects {
-		return c.fail(nil, "keeps redirecting; check the address")
-	}
-	return nil
 }
 
 // Do sends a request for path, which follows the address's own and may end in a query. An answer
@@ -137,7 +91,7 @@ func (c *Client) Do(ctx context.Context, method, path, contentType string, body 
 
 // JSON is [Client.Do] that sends in and decodes the answer into out. Either may be nil.
 func (c *Client) JSON(ctx context.Context, method, path string, in, out any) error {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, remote.AnswerTimeout)
 	defer cancel()
 	var body io.Reader
 	var contentType string

@@ -88,7 +88,7 @@ func TestAClientTellsFailuresApart(t *testing.T) {
 		{strings.Replace(plain.URL, "http", "https", 1), "", "", "/", ErrCertificate, "${URL} does not speak TLS; try http://"},
 		{"flink:8081", "", "", "/", nil, `"${URL}" is not a web address; write it as http://HOST:PORT or https://HOST:PORT`},
 		{secure.URL, "", "absent.pem", "/", nil, `ca: cannot read "absent.pem": no such file or directory`},
-		{secure.URL, "", "network.go", "/", nil, `ca: "network.go" holds no certificate; it must be PEM, which begins -----BEGIN CERTIFICATE-----`},
+		{secure.URL, "", "network.go", "/", nil, `ca: "network.go" holds no certificate; it must be PEM, which begins -----BEGIN CERTIFICATE-----, and which keytool -exportcert -rfc gets from a Java store`},
 	} {
 		t.Setenv("URL", c.endpoint)
 		got, err := get(t.Context(), Platform{Endpoint: at("${URL}"), Token: at(c.token), CA: at(c.ca)}, c.path)

@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"strings"
 	"syscall"
+
+	"github.com/weir/weir/internal/remote"
 )
 
 // The kinds of [EndpointError], for [errors.Is].
@@ -48,18 +50,18 @@ func (c *Client) redact(text string) string {
 		text = strings.ReplaceAll(text, token, c.token.Text)
 	}
 	if password, _ := c.base.User.Password(); password != "" {
-		text = strings.ReplaceAll(text, password, "***")
+		text = strings.ReplaceAll(text, password, remote.Hidden)
 	}
 	if host := c.base.Hostname(); !strings.Contains(c.address.Text, host) {
-		text = strings.ReplaceAll(text, host, "***")
+		text = strings.ReplaceAll(text, host, remote.Hidden)
 	}
 	return c.address.Redact(text)
 }
 
 // explain words the error of a request that got no answer.
 func (c *Client) explain(err error) error {
-	if ours, ok := errors.AsType[*EndpointError](err); ok {
-		return ours
+	if redirect, ok := errors.AsType[remote.Redirect](err); ok {
+		return c.fail(nil, "%s", redirect)
 	}
 	if outer, ok := errors.AsType[*url.Error](err); ok {
 		err = outer.Err

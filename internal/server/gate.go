@@ -1,8 +1,6 @@
 package server
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -14,7 +12,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/page"
-	"github.com/weir/weir/internal/platform/agent"
+	"github.com/weir/weir/internal/remote"
 )
 
 func (s *Server) handler() http.Handler {
@@ -89,13 +87,12 @@ func (s *Server) admit(c *call, route route) error {
 	site := header.Get("Sec-Fetch-Site")
 	foreign := !slices.Contains([]string{"", "none", "same-origin"}, site) ||
 		site != "same-origin" && header.Get("Origin") != "" && (malformed != nil || origin.Host != c.r.Host) // a proxy may change Host, and browsers then still tell
-	want, got := sha256.Sum256([]byte("Bearer "+s.token)), sha256.Sum256([]byte(header.Get("Authorization")))
 	switch {
-	case s.token == "" && !agent.Loopback(c.r.Host):
+	case s.token == "" && !remote.Loopback(c.r.Host):
 		return &refusal{http.StatusForbidden, "without a token, the service answers only by a loopback address, such as localhost"}
 	case foreign && (!route.linkable || header.Get("Sec-Fetch-Mode") != "navigate"):
 		return &refusal{http.StatusForbidden, "another site's page may not call the service"}
-	case s.token != "" && !route.public && subtle.ConstantTimeCompare(got[:], want[:]) == 0:
+	case s.token != "" && !route.public && !remote.Bears(c.r, s.token):
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
 		return &refusal{http.StatusUnauthorized, "the token is missing or wrong; send it as Authorization: Bearer TOKEN"}
 	}

@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weir/weir/internal/connector/remote"
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/remote"
 	"github.com/weir/weir/internal/syntax"
 )
 

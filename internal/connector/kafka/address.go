@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/weir/weir/internal/connector/remote"
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/remote"
 )
 
 // The ways to log in.

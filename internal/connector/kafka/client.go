@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"github.com/weir/weir/internal/connector"
-	"github.com/weir/weir/internal/connector/remote"
+	"github.com/weir/weir/internal/remote"
 )
 
 const (

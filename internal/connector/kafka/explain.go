@@ -13,8 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/weir/weir/internal/connector"
-	"github.com/weir/weir/internal/connector/remote"
 	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/remote"
 )
 
 // Explain turns a client's error into one for the user, without secrets. It is

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/weir/weir/internal/connector/remote"
 	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/remote"
 )
 
 // Portable refuses an address that cannot be given to another process without a secret.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/connector"
-	"github.com/weir/weir/internal/connector/remote"
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/remote"
 )
 
 // An Address names a broker and a topic filter. Its variables are looked up at the moment of use.

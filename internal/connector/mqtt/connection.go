@@ -17,8 +17,8 @@ import (
 	"github.com/eclipse/paho.golang/paho"
 	"github.com/eclipse/paho.golang/paho/session/state"
 
-	"github.com/weir/weir/internal/connector/remote"
 	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/remote"
 )
 
 const (

@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/connector"
-	"github.com/weir/weir/internal/connector/remote"
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/remote"
 )
 
 const (
@@ -99,8 +99,8 @@ func (r *Registry) send(ctx context.Context, path string, body []byte) (*http.Re
 	if request.Header.Set("Content-Type", mediaType); u.User != "" {
 		request.SetBasicAuth(u.User, u.Password)
 	}
-	// Each schema is asked for once, so no connection is worth keeping.
-	client := http.Client{Timeout: answerWithin, Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DisableKeepAlives: true}}
+	client := remote.HTTP(config, nil)
+	client.Timeout, request.Close = answerWithin, true // each schema is asked for once, so no connection is worth keeping
 	response, err := client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		err = failure.Err
@@ -112,6 +112,8 @@ func (r *Registry) send(ctx context.Context, path string, body []byte) (*http.Re
 		return nil, ctx.Err()
 	case why != "":
 		return nil, r.mistake("%s", why)
+	case errors.As(err, new(remote.Redirect)):
+		return nil, r.mistake("it %v", err)
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return nil, r.mistake("it does not speak TLS on that port; use http://")
 	}

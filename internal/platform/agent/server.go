@@ -2,17 +2,14 @@ package agent
 
 import (
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"encoding/json"
-	"net"
 	"net/http"
-	"strings"
 
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/hardware"
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/remote"
 )
 
 // largestRequest is far above the plan of a workflow file of the largest size.
@@ -34,27 +31,16 @@ func (s *Server) Handler(token string) http.Handler {
 	route(routes, "POST /v1/jobs/{name}/stop", func(ctx context.Context, name string, _ struct{}) (any, error) { return nil, s.host.Stop(ctx, name) })
 	route(routes, "DELETE /v1/jobs/{name}", func(ctx context.Context, name string, _ struct{}) (any, error) { return nil, s.remove(ctx, name) })
 	s.routeMoves(routes)
-	want := sha256.Sum256([]byte("Bearer " + token))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		got := sha256.Sum256([]byte(r.Header.Get("Authorization")))
 		switch {
-		case token != "" && subtle.ConstantTimeCompare(got[:], want[:]) == 0:
+		case token != "" && !remote.Bears(r, token):
 			http.Error(w, "the token is missing or wrong", http.StatusUnauthorized)
-		case token == "" && (r.Header.Get("Origin") != "" || !Loopback(r.Host)):
+		case token == "" && (r.Header.Get("Origin") != "" || !remote.Loopback(r.Host)):
 			http.Error(w, "without a token, the agent answers only programs that call it by a loopback address", http.StatusForbidden)
 		default:
 			routes.ServeHTTP(w, r)
 		}
 	})
-}
-
-// Loopback reports whether host:port names this machine alone.
-func Loopback(address string) bool {
-	host, _, err := net.SplitHostPort(address)
-	if err != nil {
-		host = strings.Trim(address, "[]")
-	}
-	return host == "localhost" || net.ParseIP(host).IsLoopback()
 }
 
 // route serves JSON for JSON. A mistake of the user's is status 400, and any other error 500.

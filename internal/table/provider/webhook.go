@@ -16,6 +16,7 @@ import (
 
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/remote"
 	"github.com/weir/weir/internal/retry"
 )
 
@@ -96,7 +97,9 @@ func post(ctx context.Context, address string, body []byte) (failure string, pas
 		return "is not a web address", false
 	}
 	request.Header.Set("Content-Type", "application/json")
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := remote.HTTP(nil, nil)
+	defer client.CloseIdleConnections()
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse } // most would turn it into a GET
 	answer, err := client.Do(request)
 	if err != nil {
 		return unanswered(err)

@@ -5,33 +5,41 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"io/fs"
 	"net"
 	"os"
 
 	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/document"
 )
 
-// TLS returns a client's settings from PEM files, whose names may hold variables. Without ca it trusts what the system does.
-func TLS(ca, cert, key string) (*tls.Config, error) {
+// Trust returns a client's settings, which trust the authorities in a PEM file alone or, if none is named, the system's.
+func Trust(ca document.Location) (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if ca != "" {
-		pem, err := readPEM("ca", ca)
-		if err != nil {
-			return nil, err
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, diag.Errorf(diag.Pos{}, "ca=%s holds no certificate in PEM form; export one from a Java store with keytool -exportcert -rfc", ca)
-		}
-	}
-	if cert == "" {
+	if ca.Text == "" {
 		return config, nil
 	}
-	certPEM, err := readPEM("cert", cert)
+	pem, err := readPEM("ca", ca)
 	if err != nil {
 		return nil, err
 	}
-	keyPEM, err := readPEM("key", key)
+	if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		return nil, diag.Errorf(ca.Pos, "ca: %q holds no certificate; it must be PEM, which begins -----BEGIN CERTIFICATE-----, "+
+			"and which keytool -exportcert -rfc gets from a Java store", ca)
+	}
+	return config, nil
+}
+
+// TLS is [Trust] for the options of a [URL], which may also name the client's own certificate and key.
+func TLS(ca, cert, key string) (*tls.Config, error) {
+	config, err := Trust(document.Location{Text: ca})
+	if err != nil || cert == "" {
+		return config, err
+	}
+	certPEM, err := readPEM("cert", document.Location{Text: cert})
+	if err != nil {
+		return nil, err
+	}
+	keyPEM, err := readPEM("key", document.Location{Text: key})
 	if err != nil {
 		return nil, err
 	}
@@ -43,16 +51,15 @@ func TLS(ca, cert, key string) (*tls.Config, error) {
 	return config, nil
 }
 
-func readPEM(option, written string) ([]byte, error) {
-	path := written
-	if err := Reveal(&path); err != nil {
-		return nil, err
+func readPEM(key string, file document.Location) ([]byte, error) {
+	if _, err := document.Expand(file.Text); err != nil {
+		return nil, diag.Errorf(file.Pos, "%s: %v", key, err)
 	}
-	pem, err := os.ReadFile(path)
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, diag.Errorf(diag.Pos{}, "cannot read %s=%s: %v", option, written, failure.Err)
+	pem, err := os.ReadFile(file.Reveal())
+	if err != nil {
+		return nil, diag.Errorf(file.Pos, "%s: cannot read %q: %v", key, file, errors.Unwrap(err))
 	}
-	return pem, err
+	return pem, nil
 }
 
 // Distrust says what is wrong with TLS on a connection, and what to try. It is "" for any other error.

@@ -1,5 +1,5 @@
-// Package remote holds what the connectors to servers share: addresses whose secrets stay
-// in the environment until they are used, TLS, and plain words for a connection that failed.
+// Package remote holds what every caller of a server shares: addresses whose secrets stay in the environment
+// until they are used, TLS, the HTTP client, bearer tokens, and plain words for a connection that failed.
 package remote
 
 import (
