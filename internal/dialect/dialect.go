@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/syntax"
 )
 
 // A Dialect is one engine's SQL.
@@ -46,7 +47,7 @@ func (d *Dialect) lacks(format string, args ...any) error {
 }
 
 // Quote writes a name exactly.
-func Quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+func Quote(name string) string { return syntax.Quote(name, "`") }
 
 // plainRune reports whether both engines take a character of a quoted name as it is. They paste names
 // into the code that they generate and into SQL that they read again, so the rest are kept out.

@@ -35,10 +35,11 @@ func QuoteName(name string) string {
 	if isNameStart(first) && strings.TrimLeftFunc(name, isNamePart) == "" && !needsAs(strings.ToLower(name)) {
 		return name
 	}
-	return quote(name, `"`)
+	return Quote(name, `"`)
 }
 
-func quote(text, mark string) string { return mark + strings.ReplaceAll(text, mark, mark+mark) + mark }
+// Quote puts text between two marks, and doubles any within it, as SQL does with strings and names.
+func Quote(text, mark string) string { return mark + strings.ReplaceAll(text, mark, mark+mark) + mark }
 
 type printer struct{ strings.Builder }
 
@@ -93,9 +94,9 @@ func (w *printer) expr(e *Expr, least precedence) {
 	case Number:
 		w.write(e.Text)
 	case String:
-		w.write(quote(e.Text, "'"))
+		w.write(Quote(e.Text, "'"))
 	case Interval:
-		w.write("INTERVAL ", quote(e.Text, "'"))
+		w.write("INTERVAL ", Quote(e.Text, "'"))
 	case Cast:
 		w.cast(e)
 	case Call:
@@ -146,7 +147,7 @@ func (w *printer) path(e *Expr) {
 
 func (w *printer) cast(e *Expr) {
 	if value := e.Args[0]; value.Op == String && isLiteralType(e.Text) {
-		w.write(strings.ToUpper(e.Text), " ", quote(value.Text, "'"))
+		w.write(strings.ToUpper(e.Text), " ", Quote(value.Text, "'"))
 		return
 	}
 	w.write("CAST(")
@@ -230,7 +231,7 @@ func (w *printer) call(e *Expr) {
 	case e.Text == "left" || e.Text == "right":
 		w.write(e.Text)
 	case hasOwnGrammar(e.Text):
-		w.write(quote(e.Text, `"`))
+		w.write(Quote(e.Text, `"`))
 	default:
 		w.write(QuoteName(e.Text))
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/weir/weir/internal/dialect"
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/platform"
+	"github.com/weir/weir/internal/syntax"
 	"github.com/weir/weir/internal/workflow"
 )
 
@@ -32,7 +33,7 @@ func (n *needs) add(more needs) {
 	n.Variables = append(n.Variables, more.Variables...)
 }
 
-func plainText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+func plainText(text string) string { return syntax.Quote(text, "'") }
 
 // table declares a table on a topic.
 func (s *script) table(name string, columns []string, address kafka.Address, options map[string]string) error {

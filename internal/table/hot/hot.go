@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/syntax"
 )
 
 // version is that of the tables below, and of how values are stored. Lists and structs are in the wire format of package batch.
@@ -61,9 +62,7 @@ func (s Shape) String() string {
 }
 
 // Table returns the name of one of the tier's tables, in quotes.
-func (s Shape) Table(suffix string) string {
-	return `"` + strings.ReplaceAll(s.Name, `"`, `""`) + "_" + suffix + `"`
-}
+func (s Shape) Table(suffix string) string { return syntax.Quote(s.Name+"_"+suffix, `"`) }
 
 // State is what a tier has besides rows.
 type State struct {

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/syntax"
 	"github.com/weir/weir/internal/table/hot"
 )
 
@@ -115,7 +116,7 @@ func literal(text string) string {
 	return "E'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text) + "'"
 }
 
-func identifier(name string) string { return pgx.Identifier{name}.Sanitize() }
+func identifier(name string) string { return syntax.Quote(name, `"`) }
 
 // spell lists settings in order, each as spelled by one.
 func spell(settings map[string]string, between string, one func(key, value string) string) string {
