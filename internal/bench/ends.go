@@ -19,12 +19,8 @@ func (nowhere) Abort()                   {}
 func (nowhere) Warnings() []string       { return nil }
 
 // pour writes all of some rows to a sink.
-func pour(ctx context.Context, rows generated, sink connector.Sink) (err error) {
-	cursor := rows.open(connector.Request{Columns: []int{0, 1, 2, 3, 4, 5}}).NewCursor()
-	for err == nil && cursor.Claim(ctx) == nil {
-		b, _, _ := cursor.Decode()
-		err = errors.Join(sink.Write(b), ctx.Err())
-	}
+func pour(ctx context.Context, rows generated, sink connector.Sink) error {
+	err := connector.Each(ctx, rows, connector.Request{Columns: rows.Schema().Positions()}, func(b, _ *batch.Batch) error { return sink.Write(b) })
 	if err = errors.Join(err, sink.Finish()); err != nil {
 		sink.Abort()
 		return err

@@ -3,46 +3,27 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
-	"io"
-	"io/fs"
-	"os"
 	"runtime/debug"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
-
 	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/format/text"
 	"github.com/weir/weir/internal/search"
 )
 
-// readProblem reads a problem file, which may be gzipped.
-func readProblem(path string) (*search.Compiled, error) {
-	f, err := os.Open(path)
+// readProblem reads a problem file, which may be compressed. Plain JSON is spared a goroutine and a copy.
+func readProblem(ctx context.Context, path string) (*search.Compiled, error) {
+	data, err := document.ReadBytes(path, "problem", search.MaxFileBytes)
+	if err == nil && !bytes.HasPrefix(data, []byte("{")) {
+		data, err = text.UnpackAll(ctx, path, data, "problem", search.MaxFileBytes)
+	}
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	var data bytes.Buffer
-	if info, err := f.Stat(); err == nil && info.Size() > search.MaxFileBytes {
-		return nil, diag.Errorf(diag.Pos{File: path}, "the file is larger than the limit of %d MiB", search.MaxFileBytes>>20)
-	} else if err == nil {
-		data.Grow(int(info.Size()) + bytes.MinRead)
-	}
-	if _, err := data.ReadFrom(io.LimitReader(f, search.MaxFileBytes+1)); err != nil {
-		return nil, err
-	}
-	text := data.Bytes()
-	if bytes.HasPrefix(text, []byte{0x1f, 0x8b}) {
-		unpacked, err := gzip.NewReader(&data)
-		if err == nil {
-			text, err = io.ReadAll(io.LimitReader(unpacked, search.MaxFileBytes+1))
-		}
-		if err != nil {
-			return nil, diag.Errorf(diag.Pos{File: path}, "the gzip data is damaged: %v", err)
-		}
-	}
-	return search.ReadCompiled(text)
+	return search.ReadCompiled(data)
 }
 
 // briefly is how long weir solve puts off what a small problem does not need. Stopping the world, or starting
@@ -72,13 +53,9 @@ func problemError(path string, err error) error {
 	var errs diag.List
 	for _, one := range diag.Split(err) {
 		var input *search.InputError
-		var unreadable *fs.PathError
-		switch {
-		case errors.As(one, &input):
+		if errors.As(one, &input) {
 			errs.Addf(diag.Pos{File: path, Line: input.Line, Column: input.Column}, "%s", input.Message)
-		case errors.As(one, &unreadable):
-			errs.Addf(diag.Pos{}, "cannot read %q: %v", path, unreadable.Err)
-		default:
+		} else {
 			errs.Add(one)
 		}
 	}

@@ -34,7 +34,7 @@ func solveCommand(c *console) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "Print the result as JSON.")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		started := time.Now()
-		problem, err := readProblem(args[0])
+		problem, err := readProblem(cmd.Context(), args[0])
 		if err != nil {
 			return problemError(args[0], err)
 		}

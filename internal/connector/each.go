@@ -1,6 +1,7 @@
 package connector
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -10,6 +11,7 @@ import (
 )
 
 // Each reads a source once, in order, on this goroutine. use gets each piece as [Cursor.Decode] gives it, until it fails.
+// Before a fault in the data is returned, use gets the rows that come before it.
 func Each(ctx context.Context, source Source, request Request, use func(rows, rejected *batch.Batch) error) error {
 	return EachAt(ctx, source, request, func(_ Cursor, rows, rejected *batch.Batch) error { return use(rows, rejected) })
 }
@@ -28,8 +30,8 @@ func EachAt(ctx context.Context, source Source, request Request, use func(at Cur
 			return err
 		}
 		rows, rejected, err := cursor.Decode()
-		if err == nil {
-			err = use(cursor, rows, rejected)
+		if rows != nil {
+			err = cmp.Or(use(cursor, rows, rejected), err)
 		}
 		if err != nil {
 			return err

@@ -1,10 +1,8 @@
 package table
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"slices"
 	"strings"
@@ -83,21 +81,7 @@ func (v *View) read(ctx context.Context, f *File, request connector.Request, use
 	}
 	slices.Sort(own.Columns)
 	own.Columns = slices.Compact(own.Columns)
-	reader, err := source.Open(own)
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
-	for cursor := reader.NewCursor(); ; {
-		if err := cursor.Claim(ctx); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		decoded, rejected, fault := cursor.Decode()
-		if decoded == nil {
-			return fault
-		}
+	return connector.Each(ctx, source, own, func(decoded, rejected *batch.Batch) error {
 		rows := &batch.Batch{Rows: decoded.Rows}
 		for i, c := range request.Columns {
 			if places[i] >= 0 {
@@ -106,10 +90,8 @@ func (v *View) read(ctx context.Context, f *File, request connector.Request, use
 				rows.Columns = append(rows.Columns, v.constant(f, c, rows.Rows))
 			}
 		}
-		if err := cmp.Or(use(rows, rejected), fault); err != nil {
-			return err
-		}
-	}
+		return use(rows, rejected)
+	})
 }
 
 // constant returns a column that is not in a file.

@@ -3,7 +3,6 @@ package tiertest
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/connector"
 	"github.com/weir/weir/internal/table"
 )
@@ -20,29 +20,23 @@ import (
 // count reads all the ids, closes the rows, and fails unless they are those below some number, each once.
 func count(t *testing.T, rows table.Rows) (int, error) {
 	defer rows.Close()
-	reader, err := rows.Open(connector.Request{Columns: []int{0}})
-	if err != nil {
-		return 0, err
-	}
-	defer reader.Close()
 	seen, greatest := map[int64]bool{}, int64(-1)
-	for cursor := reader.NewCursor(); ; {
-		if err := cursor.Claim(t.Context()); errors.Is(err, io.EOF) && greatest+1 == int64(len(seen)) {
-			return len(seen), nil
-		} else if err != nil {
-			return 0, fmt.Errorf("after %d ids up to %d: %w", len(seen), greatest, err)
-		}
-		b, _, err := cursor.Decode()
-		if err != nil {
-			return 0, err
-		}
+	err := connector.Each(t.Context(), rows, connector.Request{Columns: []int{0}}, func(b, _ *batch.Batch) error {
 		for _, id := range b.Columns[0].Ints {
 			if seen[id] {
-				return 0, fmt.Errorf("id %d came twice", id)
+				return fmt.Errorf("id %d came twice", id)
 			}
 			seen[id], greatest = true, max(greatest, id)
 		}
+		return nil
+	})
+	if err == nil && greatest+1 != int64(len(seen)) {
+		err = errors.New("some are missing")
 	}
+	if err != nil {
+		return 0, fmt.Errorf("after %d ids up to %d: %w", len(seen), greatest, err)
+	}
+	return len(seen), nil
 }
 
 // Snapshots reads the log at each step of two moves, the hot tier at each later one, and the rows only when all is over.

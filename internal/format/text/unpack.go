@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"context"
 	"io"
 
@@ -18,6 +19,17 @@ const (
 func Unpack(ctx context.Context, name string, raw io.Reader, encoding string) io.ReadCloser {
 	plain := &plainReader{name: name, encoding: encoding, raw: rawReader{Reader: raw}, wary: true}
 	return unpacked{ctx, startFeed(plain)}
+}
+
+// UnpackAll is [Unpack] for a whole file, which may unpack to so many bytes. what names its kind.
+func UnpackAll(ctx context.Context, name string, data []byte, what string, mostBytes int) ([]byte, error) {
+	unpacked := Unpack(ctx, name, bytes.NewReader(data), "")
+	defer unpacked.Close()
+	plain, err := io.ReadAll(io.LimitReader(unpacked, int64(mostBytes)+1))
+	if err == nil && len(plain) > mostBytes {
+		return nil, diag.Errorf(diag.Pos{File: name}, "the file is larger than the limit of %d MiB for a %s", mostBytes>>20, what)
+	}
+	return plain, err
 }
 
 type unpacked struct {

@@ -57,15 +57,9 @@ func Parse(ctx context.Context, name string, data []byte) (*Net, error) {
 // plainText undoes compression and encodings. What is valid UTF-8 is taken as that, whatever it declares, since
 // editors and requests keep the ISO-8859-1 that ProM declares.
 func plainText(ctx context.Context, name string, data []byte) ([]byte, error) {
-	unpacked := text.Unpack(ctx, name, bytes.NewReader(data), "")
-	defer unpacked.Close()
-	plain, err := io.ReadAll(io.LimitReader(unpacked, MaxBytes+1))
-	if err != nil {
-		return nil, err
-	} else if len(plain) > MaxBytes {
-		return nil, diag.Errorf(diag.Pos{File: name}, "the file is larger than the limit of %d MiB for a model", MaxBytes>>20)
-	} else if utf8.Valid(plain) {
-		return plain, nil
+	plain, err := text.UnpackAll(ctx, name, data, "model", MaxBytes)
+	if err != nil || utf8.Valid(plain) {
+		return plain, err
 	}
 	var set *charmap.Charmap
 	if head, _, _ := bytes.Cut(plain, []byte("?>")); bytes.HasPrefix(head, []byte("<?xml")) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -60,27 +59,18 @@ func readPart(ctx context.Context, store object.Store, part object.Object, actio
 	if request.Columns == nil || source.Format() != "parquet" {
 		return nil, diag.Errorf(diag.Pos{}, "%s is no checkpoint", part.Key)
 	}
-	reader, err := source.Open(request)
-	if err != nil {
-		return nil, err
-	}
-	defer reader.Close()
 	var line []byte
-	for cursor, schema := reader.NewCursor(), source.Schema().Pick(request.Columns); ; {
-		if err := cursor.Claim(ctx); errors.Is(err, io.EOF) {
-			return actions, nil
-		} else if err != nil {
-			return nil, err
-		}
-		rows, _, err := cursor.Decode()
-		for i := 0; err == nil && i < rows.Rows; i++ {
+	schema := source.Schema().Pick(request.Columns)
+	err = connector.Each(ctx, source, request, func(rows, _ *batch.Batch) error {
+		for i := range rows.Rows {
 			line, actions = batch.AppendJSONObject(line[:0], schema, rows.Columns, i), append(actions, action{})
-			err = json.Unmarshal(line, &actions[len(actions)-1])
+			if err := json.Unmarshal(line, &actions[len(actions)-1]); err != nil {
+				return diag.Errorf(diag.Pos{}, "%s is damaged: %v", part.Key, err)
+			}
 		}
-		if err != nil {
-			return nil, diag.Errorf(diag.Pos{}, "%s is damaged: %v", part.Key, err)
-		}
-	}
+		return nil
+	})
+	return actions, err
 }
 
 // checkpoint saves later readers the commits so far.
