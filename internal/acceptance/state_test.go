@@ -35,7 +35,7 @@ func TestStateMovesByKeyGroup(t *testing.T) {
 		`type: asof, input: [a, b], by: [s], within: 20s`,
 		`type: frequency, input: a, of: [k, s], per: 5m`,
 		`type: chain-sample, input: a, of: x, by: [k], last: 20, every: 5, error: 0.3`,
-		`type: trajectory, input: a, by: [k], lat: v, lon: x, error: 5000000`,
+		`type: trajectory, input: a, by: [k], lat: v, lon: x, error: 5000km`,
 		`type: series, input: a, by: [k], value: x, step: 30s, hold: 3m, window: {size: 4m, slide: 1m}`,
 		`type: alarm, input: a, by: [k], rules: [{name: run, when: min(v) > 0, window: {rows: 3}}, {name: high, when: x > 95}, {name: hot, when: avg(x) > 55, window: {size: 2m}}]`,
 		`type: sort, input: a, order: [t, x]`,

@@ -101,7 +101,7 @@ func TestTrajectoriesCanBeDrawnAgainWithinTheirError(t *testing.T) {
 	duckdb(t, "COPY (SELECT DISTINCT ON (mmsi, time) mmsi, time, lat, lon FROM read_csv("+quoted(shared.Path(t, realFiles["ais"]))+") WHERE abs(lat) <= 90 AND abs(lon) <= 180 ORDER BY time) TO "+all)
 	if _, stderr, code := weir(t, "", "run", inFolder(t, dir, `operators:
   - {name: ais, type: source, from: ais.csv, time: time, lateness: 0s}
-  - {name: turns, type: trajectory, input: ais, by: [mmsi], lat: lat, lon: lon, error: 100}
+  - {name: turns, type: trajectory, input: ais, by: [mmsi], lat: lat, lon: lon, error: 100m}
   - {name: out, type: sink, input: turns, to: kept.csv}`)); code != 0 {
 		t.Fatal(stderr)
 	}

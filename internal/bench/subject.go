@@ -102,7 +102,7 @@ func Subjects() []Subject {
 		{Name: "asof", forms: forms(stream, few, `type: asof, by: [key], within: 1m`)},
 		{Name: "frequency", forms: forms(none, both, `type: frequency, of: [key], per: 1m`)},
 		{Name: "chain-sample", forms: forms(none, []int{3}, `type: chain-sample, of: value, last: 1000`)},
-		{Name: "trajectory", forms: forms(none, both, `type: trajectory, by: [key], lat: value / 1000, lon: count / 1000.0, error: 50000, forget: 5m`)},
+		{Name: "trajectory", forms: forms(none, both, `type: trajectory, by: [key], lat: value / 1000, lon: count / 1000.0, error: 50km, forget: 5m`)},
 		{Name: "forecast", brief: true, forms: forms(none, both, `type: forecast, by: [key], within: 1m, match: "SEQ(a, b)", events: {a: value < 10, b: value > 80}, horizon: 5`)},
 		{Name: "series", forms: forms(none, both, `type: series, by: [key], value: value, step: 20s, hold: 2m, window: {size: 2m, slide: 1m}`)},
 		{Name: "pattern", brief: true, forms: forms(none, both, `type: pattern, by: [key], within: 1m, match: "SEQ(a, b)", events: {a: value < 10, b: value > a.value + 80}`)},

@@ -26,6 +26,8 @@ func (s Size) String() string { return rounded(float64(s), sizes[:5]) }
 
 func (b Bandwidth) String() string { return Size(b).String() + "/s" }
 
+func (d Distance) String() string { return strconv.FormatFloat(float64(d), 'f', -1, 64) + " m" }
+
 // Seconds prints a measured or estimated time to three digits.
 func Seconds(seconds float64) string {
 	if seconds == 0 {

@@ -25,6 +25,9 @@ type Size float64
 // A Bandwidth counts bytes per second.
 type Bandwidth float64
 
+// A Distance counts metres.
+type Distance float64
+
 // A scale is one unit: its spellings, usual one first, and what it multiplies by.
 type scale struct {
 	names  string
@@ -45,6 +48,8 @@ var (
 		{"B/s", 1}, {"kB/s KB/s", 1e3}, {"MB/s", 1e6}, {"GB/s", 1e9}, {"KiB/s", 1 << 10}, {"MiB/s", 1 << 20}, {"GiB/s", 1 << 30},
 	}
 	rates = []scale{{"/s", 1}, {"k/s", 1e3}, {"M/s", 1e6}, {"/min /m", 1.0 / 60}, {"/h", 1.0 / 3600}, {"/d", 1.0 / 86400}}
+
+	distances = []scale{{"m", 1}, {"km", 1e3}, {"nmi", 1852}}
 )
 
 // cutNumber splits text after its leading number.
@@ -137,6 +142,13 @@ func (b *Bandwidth) ParseScalar(text string, _ diag.Pos) error {
 	return err
 }
 
+// ParseScalar reads a distance.
+func (d *Distance) ParseScalar(text string, _ diag.Pos) error {
+	x, err := parse(text, distances, "m")
+	*d = Distance(x)
+	return err
+}
+
 const quantityPattern = `^-?[0-9.][0-9._e]* ?[^0-9. ]`
 
 // DescribeScalar gives the type's name and a pattern for schemas.
@@ -150,6 +162,9 @@ func (Size) DescribeScalar() (name, pattern string) { return "size", quantityPat
 
 // DescribeScalar gives the type's name and a pattern for schemas.
 func (Bandwidth) DescribeScalar() (name, pattern string) { return "bandwidth", quantityPattern }
+
+// DescribeScalar gives the type's name and a pattern for schemas.
+func (Distance) DescribeScalar() (name, pattern string) { return "distance", quantityPattern }
 
 // Micros returns d in the unit of event time.
 func (d Duration) Micros() int64 { return time.Duration(d).Microseconds() }

@@ -27,6 +27,8 @@ func TestQuantitiesReadAndPrint(t *testing.T) {
 		{new(Size), "999.9kB", "1 MB"},
 		{new(Size), "1e308GB", `"1e308GB" is too large`},
 		{new(Bandwidth), "100Mbit/s", "12.5 MB/s"},
+		{new(Distance), "1.5km", "1500 m"},
+		{new(Distance), "0.02", "0.02 needs a unit, as in 0.02m"},
 	} {
 		err := c.into.ParseScalar(c.text, diag.Pos{})
 		got := fmt.Sprint(c.into)

@@ -243,7 +243,7 @@ func (m *matcher) adopt(k *key) error {
 			whose = "the key " + string(batch.AppendJSONObject(nil, m.in.Schema.Pick(m.Keys), m.rows.Batch.Pick(m.Keys).Columns, int(e.row))) +
 				" at " + string(columns[m.Time].AppendText(nil, int(e.row)))
 		}
-		return diag.Errorf(m.spec.Match.Pos, "%s has more than the limit of %d partial matches; shorten within, narrow the events, use a stricter selection, or raise limit", whose, limit)
+		return diag.Errorf(m.spec.Match.Pos, "%s has more than the limit of %d partial matches; shorten within, narrow the events, use a stricter selection, or raise partial_matches", whose, limit)
 	}
 	k.runs, m.next = append(k.runs[:0], m.next...), m.next[:0]
 	return nil

@@ -61,7 +61,7 @@ type Pattern struct {
 	Disjoint bool                     `json:"disjoint,omitempty" doc:"After a match, drop the key's partial matches, so that no two matches overlap in time."`
 	Skip     string                   `json:"skip,omitempty" doc:"With strict, report only the match that SQL prefers, and go on from: past last row, to next row, to first EVENT or to last EVENT."`
 	Steps    [][]string               `json:"steps,omitempty" doc:"Pins the push-pull strategy: the events that sites push, and then those that are pulled in each step."`
-	Limit    int                      `json:"limit,omitempty" min:"1" doc:"The most partial matches for one key, beyond which the run fails. By default 10,000."`
+	Limit    int                      `json:"partial_matches,omitempty" min:"1" doc:"The most partial matches for one key, beyond which the run fails. By default 10,000."`
 	// Filtered reports that a filter ahead of it drops the rows that can be no event.
 	Filtered bool
 	// Gathers reports that its inputs are the outputs of a [Cache] each. Quiet is as in [pull.Protocol].

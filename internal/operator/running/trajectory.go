@@ -19,7 +19,7 @@ type Trajectory struct {
 	By     []*syntax.Expr `json:"by,omitempty" doc:"What identifies a track. By default there is one."`
 	Lat    *syntax.Expr   `json:"lat" doc:"The latitude, in degrees."`
 	Lon    *syntax.Expr   `json:"lon" doc:"The longitude, in degrees."`
-	Error  float64        `json:"error" above:"0" doc:"How far, in metres, a row that is dropped may lie from where it was expected."`
+	Error  unit.Distance  `json:"error" above:"0" doc:"How far a row that is dropped may lie from where it was expected."`
 	Forget unit.Duration  `json:"forget,omitempty" above:"0" doc:"After how long without a row, in event time, a track begins afresh. By default, never."`
 	At     document.Where
 }
@@ -27,13 +27,13 @@ type Trajectory struct {
 // Kind describes the operator.
 func (*Trajectory) Kind() operator.Kind {
 	return operator.Kind{
-		Name: "trajectory", LeastInputs: 1, MostInputs: 1, SameColumns: true, Example: `{name: route, type: trajectory, input: ais, by: [mmsi], lat: lat, lon: lon, error: 100}`,
+		Name: "trajectory", LeastInputs: 1, MostInputs: 1, SameColumns: true, Example: `{name: route, type: trajectory, input: ais, by: [mmsi], lat: lat, lon: lon, error: 100m}`,
 		Summary: "Drops each position that lies where the last two that were kept would lead, at an even pace in latitude and longitude. A row with no valid position is kept, and not counted.",
 	}
 }
 
 func (t *Trajectory) String() string {
-	return fmt.Sprintf("%s, %s%s within %v m%s", t.Lat, t.Lon, operator.Clause("by", t.By), t.Error, forgetting(t.Forget))
+	return fmt.Sprintf("%s, %s%s within %v%s", t.Lat, t.Lon, operator.Clause("by", t.By), t.Error, forgetting(t.Forget))
 }
 
 // Reads lists all that it computes from its input, but for the event time.
@@ -55,7 +55,7 @@ func (t *Trajectory) Bind(inputs []operator.Input) (*operator.Step, error) {
 		lats, lons := s.values[0], s.values[1]
 		for row := from; row < to; row++ {
 			lat, lon := lats.Floats[row], lons.Floats[row]
-			if valid := !lats.IsNull(row) && !lons.IsNull(row) && math.Abs(lat) <= 90 && math.Abs(lon) <= 180; !valid || s.memories[row].strays(s.times[row], lat, lon, t.Error) {
+			if valid := !lats.IsNull(row) && !lons.IsNull(row) && math.Abs(lat) <= 90 && math.Abs(lon) <= 180; !valid || s.memories[row].strays(s.times[row], lat, lon, float64(t.Error)) {
 				s.kept = append(s.kept, int32(row))
 			}
 		}
