@@ -53,9 +53,9 @@ func exists(path string) bool {
 func StatusJSON(records []pilot.Record, histories []steer.History) ([]byte, error) {
 	return indented(struct {
 		Version     int             `json:"version"`
-		Deployments []pilot.Record  `json:"deployments"`
+		Deployments []pilot.Summary `json:"deployments"`
 		Pilots      []steer.History `json:"pilots"`
-	}{1, append([]pilot.Record{}, records...), append([]steer.History{}, histories...)})
+	}{1, pilot.Summaries(records), append([]steer.History{}, histories...)})
 }
 
 // Exported tells which files hold which nest, and which topics join them to the rest of their plan.

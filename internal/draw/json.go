@@ -58,7 +58,7 @@ type intervalsJSON struct {
 type batchJSON struct {
 	WaitMs   float64 `json:"wait_ms"`
 	Rows     float64 `json:"rows"`
-	MostRows int     `json:"most_rows,omitempty"`
+	MostRows int     `json:"max_rows,omitempty"`
 }
 
 type memberJSON struct {
@@ -118,7 +118,7 @@ type operatorJSON struct {
 	CPUInterval   interval    `json:"cpu_interval"`
 	StateInterval interval    `json:"state_interval"`
 	Error         float64     `json:"error,omitempty"`
-	Bound         string      `json:"bound,omitempty"`
+	Bound         string      `json:"error_bound,omitempty"`
 	Why           string      `json:"why,omitempty"`
 	// Merges marks a learner whose tasks merge their models, and Fusion describes matrix formulas.
 	Merges bool             `json:"merges,omitempty"`

@@ -26,7 +26,7 @@ type LiveOperator struct {
 	RowsPerSec *float64 `json:"rows_per_s,omitempty"`
 	Busy       *float64 `json:"busy,omitempty"`
 	Blocked    *float64 `json:"blocked,omitempty"`
-	Pending    *int64   `json:"pending,omitempty"`
+	Pending    *int64   `json:"pending_rows,omitempty"`
 	StateBytes int64    `json:"state_bytes"`
 }
 

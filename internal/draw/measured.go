@@ -133,9 +133,9 @@ func MachineJSON(m *cost.Machine, kinds []cost.Summary, results []bench.Result) 
 		Kind       string  `json:"kind"`
 		Calibrated int     `json:"micro_benchmarks"`
 		Learned    int     `json:"runs"`
-		Least      float64 `json:"least_s,omitempty"`
+		Least      float64 `json:"min_s,omitempty"`
 		Median     float64 `json:"median_s,omitempty"`
-		Most       float64 `json:"most_s,omitempty"`
+		Most       float64 `json:"max_s,omitempty"`
 		Error      float64 `json:"q_error,omitempty"`
 	}
 	type trialJSON struct {
@@ -161,7 +161,7 @@ func MachineJSON(m *cost.Machine, kinds []cost.Summary, results []bench.Result) 
 		Profile  *hardware.Profile `json:"profile,omitempty"`
 		Kinds    []kindJSON        `json:"kinds"`
 		Trials   []trialJSON       `json:"trials,omitempty"`
-	}{Version: 1, Hardware: m.Name, At: m.At, Kinds: []kindJSON{}}
+	}{Version: 1, Hardware: m.Name, At: m.At.UTC(), Kinds: []kindJSON{}}
 	if !m.At.IsZero() {
 		doc.Profile = &m.Profile
 	}

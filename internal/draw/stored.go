@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/weir/weir/internal/connector"
 	"github.com/weir/weir/internal/table"
@@ -24,7 +25,7 @@ func StoredTable(d table.Description) string {
 	}
 	if t := d.Tier; t != nil {
 		text += fmt.Sprintf("Its hot tier at %s has %s more, under the key %s. They may move once %s is %s old.\n",
-			Printable(t.Location), unit.Plural(t.Rows, "row"), Printable(strings.Join(t.Key, ",")), Printable(t.Time), unit.Duration(t.Fresh()))
+			Printable(t.Location), unit.Plural(t.Rows, "row"), Printable(strings.Join(t.Key, ",")), Printable(t.Time), unit.Duration(t.FreshSeconds*float64(time.Second)))
 		if t.Moving > 0 {
 			text += fmt.Sprintf("A move of %s is under way, or has stopped; weir table tier %s finishes it.\n", unit.Plural(t.Moving, "row"), d.Name)
 		}

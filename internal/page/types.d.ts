@@ -15,7 +15,7 @@ interface Operator {
   name: string; type: string; settings: string; inputs: string[]; site: string; platform: string;
   implementation?: string; implementations?: string[]; idle?: boolean; parallelism: number; chain: number; utilization: number;
   rows_in_per_s: number; rows_per_s: number; bytes_per_row: number; rows_origin?: string; cpu: number; cpu_origin: string; state_bytes: number;
-  rows_interval: Interval; cpu_interval: Interval; state_interval: Interval; why?: string; bound?: string;
+  rows_interval: Interval; cpu_interval: Interval; state_interval: Interval; why?: string; error_bound?: string;
   merges?: boolean; fusion?: { before?: Computation; after?: Computation };
   alternative?: { status: string; site?: string; cost?: number; objectives?: Amounts };
 }
@@ -33,13 +33,13 @@ interface Plan extends Outcome {
   rewrites: string[]; warnings: string[]; pareto?: Front;
 }
 
-interface Sizing { slots: number; money: number; sustains: number | null; utilization: number; breaks: string[] }
+interface Sizing { slots: number; money: number; throughput_rows_per_s: number | null; utilization: number; breaks: string[] }
 interface Vertex {
-  id: string; name: string; tasks: number; best: number; rate: number; inputs: string[]; operators: string[];
+  id: string; name: string; parallelism: number; best_parallelism: number; rows_in_per_s: number; inputs: string[]; operators: string[];
   busy: number | null; skew: number | null; blocked: number | null; best_busy: number | null;
 }
 interface Tuning {
-  name: string; engine: string; rate: number; planned_rate: number; backlog_s: number; bottleneck?: string;
+  name: string; engine: string; rows_per_s: number; planned_rows_per_s: number; backlog_s: number; bottleneck?: string;
   vertices: Vertex[]; now: Sizing; best: Sizing; fits: boolean; notes: string[]; advice?: string;
 }
 
@@ -51,9 +51,9 @@ interface Schema {
   properties?: Record<string, Schema>; additionalProperties?: Schema; items?: Schema; anyOf?: Schema[]; allOf?: { if: Schema; then: Schema }[];
 }
 
-interface Decision { first: string; last: string; count: number; action: string; reason: string; evidence: { rate?: number; capacity?: number; backlog_s?: number; slots?: number } }
+interface Decision { first: string; last: string; count: number; action: string; reason: string; evidence: { rows_per_s?: number; throughput_rows_per_s?: number; backlog_s?: number; slots?: number } }
 interface Moment { at: string; rows_per_s: number; planned_rows_per_s: number; busy?: number; blocked?: number }
-interface LiveOperator { name: string; rows_per_s?: number; busy?: number; blocked?: number; pending?: number; state_bytes: number }
+interface LiveOperator { name: string; rows_per_s?: number; busy?: number; blocked?: number; pending_rows?: number; state_bytes: number }
 interface Comparison { predicted: number; measured: number }
 interface Live {
   progress: number; plan: Plan; operators: LiveOperator[]; history: Moment[];

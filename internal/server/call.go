@@ -180,9 +180,9 @@ func (p parameter) check(query url.Values) (mistake string) {
 	return ""
 }
 
-// most returns the parameter of that name.
+// most returns how many to list.
 func (c *call) most() int {
-	if n, err := strconv.Atoi(c.query.Get("most")); err == nil {
+	if n, err := strconv.Atoi(c.query.Get("limit")); err == nil {
 		return n
 	}
 	return defaultListed

@@ -20,7 +20,7 @@ const (
 )
 
 type deploymentList struct {
-	Deployments []pilot.Record `json:"deployments"`
+	Deployments []pilot.Summary `json:"deployments"`
 }
 
 type decisionList struct {
@@ -52,7 +52,7 @@ func (s *Server) deploymentRoutes() []route {
 	stop := func(forget bool) func(*call) error {
 		return func(c *call) error {
 			record, err := s.service.Stop(c.r.Context(), c.r.PathValue("name"), forget)
-			return c.json(http.StatusOK, record, err)
+			return c.json(http.StatusOK, record.Summary(), err)
 		}
 	}
 	return []route{{
@@ -72,7 +72,9 @@ func (s *Server) deploymentRoutes() []route {
 		},
 	}, {
 		method: "GET", path: "/deployments", summary: "List the deployments", detail: "Those of weir run are among them.", answers: ok("The list, oldest first.", deploymentList{}),
-		serve: func(c *call) error { return c.json(http.StatusOK, deploymentList{s.service.Deployments()}, nil) },
+		serve: func(c *call) error {
+			return c.json(http.StatusOK, deploymentList{pilot.Summaries(s.service.Deployments())}, nil)
+		},
 	}, {
 		method: "GET", path: one, summary: "Tell how a deployment fares", answers: ok("Its jobs, plan, rates and latest decisions.", service.Deployment{}),
 		serve: func(c *call) error {
@@ -92,8 +94,8 @@ func (s *Server) deploymentRoutes() []route {
 	},
 		stream(pilot.OutputFile, "Get what it has written to standard output"),
 		stream(pilot.LogFile, "Get its log"),
-		{method: "POST", path: one + "/stop", summary: "Stop a deployment", detail: "Its jobs and topics are removed.", answers: ok("It has ended.", pilot.Record{}), serve: stop(false)},
-		{method: "DELETE", path: one, summary: "Stop a deployment, and forget it", detail: "Its record, log and output are deleted.", answers: ok("It is gone.", pilot.Record{}), serve: stop(true)},
+		{method: "POST", path: one + "/stop", summary: "Stop a deployment", detail: "Its jobs and topics are removed.", answers: ok("It has ended.", pilot.Summary{}), serve: stop(false)},
+		{method: "DELETE", path: one, summary: "Stop a deployment, and forget it", detail: "Its record, log and output are deleted.", answers: ok("It is gone.", pilot.Summary{}), serve: stop(true)},
 		{
 			method: "GET", path: "/pilots", summary: "List the decisions about every job", detail: "Those of weir tune are among them.",
 			query: []parameter{most}, answers: ok("The jobs.", pilotList{}),

@@ -33,7 +33,7 @@ func TestAWorkflowIsPlannedHoweverItIsSent(t *testing.T) {
 			t.Errorf("the stored plan differs:\n%s\n%s", again.text, a.text)
 		}
 	}
-	r.call("GET /progress?most=2", "").is(200, "optimizations.1.state=done", "optimizations.2=")
+	r.call("GET /progress?limit=2", "").is(200, "optimizations.1.state=done", "optimizations.2=")
 }
 
 func TestMistakesNameTheirField(t *testing.T) {
@@ -72,7 +72,7 @@ func TestMistakesNameTheirField(t *testing.T) {
 		}
 	}
 	r.call("GET /plan", "").is(400, "errors.0.field=id")
-	r.call("GET /progress?most=-1", "").is(400, "errors.0.field=most")
+	r.call("GET /progress?limit=-1", "").is(400, "errors.0.field=limit")
 	r.call("GET /plan?id=none", "").is(404)
 	r.call("GET /nowhere", "").is(404, "errors.0.message~/docs")
 	r.call("GET /kill?id=x", "").is(405)

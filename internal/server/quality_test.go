@@ -21,7 +21,7 @@ func TestDataIsCheckedAgainstAKeptSchemaAndTheReportsOutliveARestart(t *testing.
 
 	r.stop()
 	r.start("")
-	r.call("GET /quality/reports?most=3", "").is(200, "reports.0.kind=drift", "reports.2.id=2", "reports.3=")
+	r.call("GET /quality/reports?limit=3", "").is(200, "reports.0.kind=drift", "reports.2.id=2", "reports.3=")
 	if again := r.call("GET /quality/"+checked.header.Get("Location"), "").is(200); again.text != checked.text {
 		t.Errorf("%s\nwas\n%s", again.text, checked.text)
 	}

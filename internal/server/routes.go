@@ -42,7 +42,7 @@ func ok(doc string, body any) map[int]answer { return map[int]answer{http.Status
 
 const defaultListed = 50
 
-var most = parameter{name: "most", kind: "integer", doc: fmt.Sprintf("How many of the latest to list. By default %d.", defaultListed)}
+var most = parameter{name: "limit", kind: "integer", doc: fmt.Sprintf("How many of the latest to list. By default %d.", defaultListed)}
 
 func (s *Server) routes() []route {
 	return slices.Concat(

@@ -56,7 +56,7 @@ func (o Order) Load(ctx context.Context, options workflow.Options) (p *optimizer
 
 // A Deployment is one with how it fares.
 type Deployment struct {
-	pilot.Record
+	pilot.Summary
 	// Live is a [draw.Live], once it has started.
 	Live json.RawMessage `json:"live,omitempty"`
 	// Decisions are the latest of its autopilot's.
@@ -175,9 +175,10 @@ func (s *Service) Live(record pilot.Record) json.RawMessage {
 
 // Deployment tells how one fares.
 func (s *Service) Deployment(name string) (d Deployment, err error) {
-	if d.Record, err = s.record(name); err == nil {
-		d.Live = s.Live(d.Record)
-		d.Decisions, err = s.decisions(d.Record, shownDecisions)
+	record, err := s.record(name)
+	if err == nil {
+		d.Summary, d.Live = record.Summary(), s.Live(record)
+		d.Decisions, err = s.decisions(record, shownDecisions)
 	}
 	return d, err
 }

@@ -65,12 +65,12 @@ const (
 // Evidence is what a decision rests on. Rates are rows a second, over all sources.
 type Evidence struct {
 	// Rate is what arrives, Read what the job takes in, and Capacity what it could.
-	Rate     float64 `json:"rate,omitempty"`
-	Read     float64 `json:"read,omitempty"`
-	Capacity float64 `json:"capacity,omitempty"`
+	Rate     float64 `json:"rows_per_s,omitempty"`
+	Read     float64 `json:"read_rows_per_s,omitempty"`
+	Capacity float64 `json:"throughput_rows_per_s,omitempty"`
 	// Peak is the highest rate that is expected within the horizon.
-	Peak        float64 `json:"peak,omitempty"`
-	Pending     float64 `json:"pending,omitempty"`
+	Peak        float64 `json:"peak_rows_per_s,omitempty"`
+	Pending     float64 `json:"pending_rows,omitempty"`
 	BacklogSecs float64 `json:"backlog_s,omitempty"`
 	Slots       float64 `json:"slots,omitempty"`
 	// Shed is the share of rows to drop.
@@ -85,8 +85,8 @@ type Evidence struct {
 // A VertexRecord is how one vertex fared.
 type VertexRecord struct {
 	Name  string  `json:"name"`
-	Tasks int     `json:"tasks"`
-	Rate  float64 `json:"rate"`
+	Tasks int     `json:"parallelism"`
+	Rate  float64 `json:"rows_in_per_s"`
 	// Busy is that of its busiest task.
 	Busy       vitals.Figure      `json:"busy"`
 	SecsPerRow float64            `json:"s_per_row"`
@@ -98,7 +98,7 @@ type Weighing struct {
 	From     []plan.Placement `json:"from"`
 	To       []plan.Placement `json:"to"`
 	Slots    float64          `json:"slots"`
-	Capacity float64          `json:"capacity"`
+	Capacity float64          `json:"throughput_rows_per_s"`
 
 	Gain        float64 `json:"gain"`
 	Cost        float64 `json:"cost"`

@@ -207,7 +207,7 @@ func (p *Pilot) See(s *vitals.Snapshot) error {
 
 // conclude records a decision, and then carries it out.
 func (p *Pilot) conclude(ctx context.Context, now time.Time, d Decision) (Decision, error) {
-	d.At = now
+	d.At = now.UTC()
 	before := p.state
 	if d.change != nil {
 		p.Change = new(*d.change)

@@ -27,6 +27,7 @@ const (
 
 // Advice is the layout and the indexes under which the latest queries would have read least.
 type Advice struct {
+	Version int      `json:"version"`
 	Layout  string   `json:"layout"`
 	Indexes []string `json:"indexes"`
 	Queries int      `json:"queries"`
@@ -52,7 +53,7 @@ func (v *View) Advise(ctx context.Context) (*Advice, error) {
 	if len(keys)+len(specs) == 0 || len(v.Files) == 0 {
 		return nil, v.blame(diag.Errorf(diag.Pos{}, "it has no rows, or no query so far has had a condition that could skip files; run some first"))
 	}
-	advice, keep := &Advice{Queries: len(history), Indexes: []string{}}, v.keeper()
+	advice, keep := &Advice{Version: 1, Queries: len(history), Indexes: []string{}}, v.keeper()
 	total, _ := v.Measure(v.Files)
 	for _, where := range history {
 		for _, f := range keep(where) {

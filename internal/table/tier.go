@@ -293,11 +293,13 @@ func (t *Tiers) current(ctx context.Context, change func(*hot.Tx) error) func(*h
 
 // A TierState is what weir table show prints of a hot tier.
 type TierState struct {
-	Tier
-	Location string `json:"location"`
+	Key          []string `json:"key"`
+	Time         string   `json:"time"`
+	FreshSeconds float64  `json:"fresh_s"`
+	Location     string   `json:"location"`
 	// Rows are those that the cold tier lacks, and Moving those that a move has frozen, whether or not it has committed them.
 	Rows   int64 `json:"rows"`
-	Moving int64 `json:"moving"`
+	Moving int64 `json:"moving_rows"`
 }
 
 // DescribeTiers is [View.Describe] with any hot tier, and the version that goes with that.
@@ -311,7 +313,7 @@ func (v *View) DescribeTiers(ctx context.Context) (Description, error) {
 	}
 	defer s.Close()
 	d := s.cold.view.Describe()
-	d.Tier = &TierState{Tier: *v.Tier, Location: v.WhereHot()}
+	d.Tier = &TierState{Key: v.Tier.Key, Time: v.Tier.Time, FreshSeconds: v.Tier.FreshSeconds, Location: v.WhereHot()}
 	if d.Tier.Rows, err = s.tx.Count(s.filter(nil), math.MaxInt64); err == nil {
 		d.Tier.Moving, err = s.tx.Count(hot.Frozen(), math.MaxInt64)
 	}

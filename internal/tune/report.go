@@ -22,11 +22,11 @@ type Report struct {
 
 	WindowSecs float64 `json:"window_s"`
 	// Rate arrives, Read is taken in, and PlannedRate is what Best is for.
-	Rate        float64 `json:"rate"`
-	Read        float64 `json:"read"`
-	PlannedRate float64 `json:"planned_rate"`
+	Rate        float64 `json:"rows_per_s"`
+	Read        float64 `json:"read_rows_per_s"`
+	PlannedRate float64 `json:"planned_rows_per_s"`
 	CatchingUp  bool    `json:"catching_up"`
-	Pending     float64 `json:"pending"`
+	Pending     float64 `json:"pending_rows"`
 	BacklogSecs float64 `json:"backlog_s"`
 
 	// Bottleneck is the id of the vertex that fills first, if any has work.
@@ -38,7 +38,7 @@ type Report struct {
 	Fits   bool `json:"fits"`
 	Proven bool `json:"proven"`
 	// MostBusy is the goal's limit on utilization.
-	MostBusy float64 `json:"most_busy"`
+	MostBusy float64 `json:"max_utilization"`
 
 	Notes    []string       `json:"notes"`
 	Decision steer.Decision `json:"decision"`
@@ -53,7 +53,7 @@ type Sizing struct {
 	Slots float64 `json:"slots"`
 	Money float64 `json:"money"`
 	// Sustains is the rate at which its busiest task would be full. It is unknown for a job with no work.
-	Sustains    vitals.Figure `json:"sustains"`
+	Sustains    vitals.Figure `json:"throughput_rows_per_s"`
 	Utilization float64       `json:"utilization"`
 	LatencyMs   float64       `json:"latency_ms"`
 	Breaks      []string      `json:"breaks"`
@@ -63,14 +63,14 @@ type Sizing struct {
 type Vertex struct {
 	ID    string  `json:"id"`
 	Name  string  `json:"name"`
-	Tasks int     `json:"tasks"`
-	Rate  float64 `json:"rate"`
+	Tasks int     `json:"parallelism"`
+	Rate  float64 `json:"rows_in_per_s"`
 	// Busy is that of its busiest task, and Skew that over the mean. Blocked is the mean share of back-pressure.
 	Busy    vitals.Figure `json:"busy"`
 	Skew    vitals.Figure `json:"skew"`
 	Blocked vitals.Figure `json:"blocked"`
 	// Best is its parallelism, and BestBusy its busiest task's utilization then.
-	Best     int           `json:"best"`
+	Best     int           `json:"best_parallelism"`
 	BestBusy vitals.Figure `json:"best_busy"`
 	// Inputs has the ids of the vertices that it reads, and Operators the names of those in its chain.
 	Inputs    []string `json:"inputs"`

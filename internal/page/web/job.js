@@ -38,7 +38,7 @@ export function livePicture({ plan, operators, report }, over) {
 
 /** @param {Live} live @param {string} selected */
 export function comparison({ plan, report, operators }, selected) {
-  const idle = new Set(plan.operators.filter((op) => op.idle).map((op) => op.name)), pending = new Map(operators.map((op) => [op.name, op.pending]));
+  const idle = new Set(plan.operators.filter((op) => op.idle).map((op) => op.name)), pending = new Map(operators.map((op) => [op.name, op.pending_rows]));
   const off = (/** @type {number} */ predicted, /** @type {number} */ measured) => (measured > 0 ? change(predicted, measured) || "0%" : "");
   return [
     table(["operator", ">predicted rows", ">measured rows", ">off by", ">predicted busy", ">measured busy", ">waiting"], report.operators.filter((op) => !idle.has(op.name)).map((op) => [

@@ -27,7 +27,7 @@ const rest = (signal) => new Promise((resolve) => setTimeout(() => resolve(signa
 async function list(signal) {
   do {
     try {
-      const [ours, all] = await Promise.all([call("GET", "deployments", undefined, signal), call("GET", "pilots?most=200", undefined, signal)]);
+      const [ours, all] = await Promise.all([call("GET", "deployments", undefined, signal), call("GET", "pilots?limit=200", undefined, signal)]);
       [deployments, pilots, unreachable] = [ours.deployments.reverse(), all.pilots.filter((/** @type {Piloted} */ p) => p.engine !== "Weir"), []];
       const first = deployments?.[0]?.name ?? pilots[0]?.id;
       if (!chosen && first) return location.replace(`#jobs/${encodeURIComponent(first)}`);
@@ -93,8 +93,8 @@ function drawIndex() {
 
 /** @param {Piloted} p */
 function drawPiloted(p) {
-  const history = p.decisions.filter((d) => d.evidence.rate).flatMap((d) =>
-    [d.first, d.last].map((at) => ({ at, rows_per_s: d.evidence.rate ?? 0, planned_rows_per_s: d.evidence.capacity ?? 0 })));
+  const history = p.decisions.filter((d) => d.evidence.rows_per_s).flatMap((d) =>
+    [d.first, d.last].map((at) => ({ at, rows_per_s: d.evidence.rows_per_s ?? 0, planned_rows_per_s: d.evidence.throughput_rows_per_s ?? 0 })));
   fill(above, troubles(unreachable), h("header.job", null, h("h2", null, p.name), h("span.chip", null, p.engine), h("span.note", null, p.id)));
   fill(below, part("Timeline", timeline(history, p.decisions, ["arriving", "capacity"])), part("Decisions", decisionTable(p.decisions)));
 }

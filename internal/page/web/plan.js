@@ -81,7 +81,7 @@ export function overview(plan) {
     h("header", null, h("h2", null, plan.name), proof(plan)),
     h("p.note", null, `${plural(plan.operators.filter((op) => !op.idle).length, "operator")} at ${plural(sites, "site")}. A card is a chain, and a wider line carries more. Select an operator for its costs.`),
     listing("Warnings", plan.warnings),
-    listing("Approximate", plan.operators.filter((op) => op.bound).map((op) => [h("strong", null, op.name), `: ${op.bound}`])),
+    listing("Approximate", plan.operators.filter((op) => op.error_bound).map((op) => [h("strong", null, op.name), `: ${op.error_bound}`])),
     baseline && central?.some((row) => row[2]) && h("section", null, h("h3", null, `With everything at ${baseline.site}`), table(["", ">there", ">against this"], central),
       baseline.breaks.length > 0 && h("p.worse", null, `That would break: ${baseline.breaks.join(", ")}.`)),
     plan.rewrites.length > 0 && h("details", null, h("summary", null, plural(plan.rewrites.length, "rewrite")), h("ul", null, plan.rewrites.map((text) => h("li", null, text)))),
@@ -108,7 +108,7 @@ export function costs(op) {
     op.settings && h("pre.wrap", null, op.settings),
     h("p", null, `At ${op.site} on ${op.platform}, as ${plural(op.parallelism, "task")}${op.implementation ? `, by ${op.implementation}` : ""}.`),
     op.why && h("p.why", null, op.why[0].toUpperCase() + op.why.slice(1) + "."),
-    op.bound && h("p.why", null, `It is approximate: ${op.bound}.`),
+    op.error_bound && h("p.why", null, `It is approximate: ${op.error_bound}.`),
     op.merges && h("p.why", null, "Its tasks merge what they learn, so its results vary a little from run to run."),
     steps("As written", op.fusion?.before), steps("Fused", op.fusion?.after),
     h("section", null, h("h3", null, "Costs"), table(["", ">estimate", "origin"], [

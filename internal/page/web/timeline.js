@@ -33,6 +33,6 @@ export function decisionTable(decisions) {
   return table(["when", "action", "why", ">rate", ">backlog", ">slots"], decisions.toReversed().map(({ first, action, reason, count, evidence }) => [
     clock(first), h("span.chip", { class: action === "hold" ? "" : action === "change" || action === "keep" ? "good" : "warn" }, action),
     [reason, count > 1 && h("span.note", null, ` (${plural(count, "time")})`)],
-    evidence.rate ? rate(evidence.rate) : "", (evidence.backlog_s ?? 0) >= 1 ? seconds(evidence.backlog_s ?? 0) : "", evidence.slots ? number(evidence.slots) : "",
+    evidence.rows_per_s ? rate(evidence.rows_per_s) : "", (evidence.backlog_s ?? 0) >= 1 ? seconds(evidence.backlog_s ?? 0) : "", evidence.slots ? number(evidence.slots) : "",
   ]));
 }

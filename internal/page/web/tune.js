@@ -8,15 +8,15 @@ import { delta, listing } from "./plan.js";
 export function tuningPicture({ vertices, bottleneck }) {
   return {
     cards: vertices.map((v) => ({
-      id: v.id, caption: v.best === v.tasks ? plural(v.tasks, "task") : `${v.tasks} → ${plural(v.best, "task")}`,
+      id: v.id, caption: v.best_parallelism === v.parallelism ? plural(v.parallelism, "task") : `${v.parallelism} → ${plural(v.best_parallelism, "task")}`,
       items: [{
-        id: v.id, title: v.name, figure: rate(v.rate), marks: v.id === bottleneck ? ["bottleneck"] : v.best === v.tasks ? [] : ["changed"],
+        id: v.id, title: v.name, figure: rate(v.rows_in_per_s), marks: v.id === bottleneck ? ["bottleneck"] : v.best_parallelism === v.parallelism ? [] : ["changed"],
         detail: v.id === bottleneck ? "the bottleneck" : plural(Math.max(1, v.operators.length), "operator"),
       }],
       meters: /** @type {const} */ ([["busy", v.busy, "busy"], ["held back", v.blocked, "blocked"], ["busy then", v.best_busy, "busy"]])
         .flatMap(([label, share, kind]) => (share === null ? [] : [{ label, share, kind }])),
     })),
-    edges: vertices.flatMap((v) => v.inputs.map((from) => ({ from, to: v.id, weight: v.rate / v.inputs.length, crossing: true }))),
+    edges: vertices.flatMap((v) => v.inputs.map((from) => ({ from, to: v.id, weight: v.rows_in_per_s / v.inputs.length, crossing: true }))),
   };
 }
 
@@ -28,9 +28,9 @@ export function tuningTotals(report) {
     return !!now && best !== null && tile(label, spell(best), [delta(best, now, more), ` from ${spell(now)}`]);
   };
   return [
-    tile("Arriving", rate(report.rate), report.backlog_s >= 1 && `${seconds(report.backlog_s)} of backlog`),
+    tile("Arriving", rate(report.rows_per_s), report.backlog_s >= 1 && `${seconds(report.backlog_s)} of backlog`),
     both("Slots", (s) => s.slots, number), both("Money", (s) => s.money, (x) => `${number(x)}/h`),
-    both("Sustains", (s) => s.sustains, rate, true), both("Busiest task", (s) => s.utilization, percent),
+    both("Sustains", (s) => s.throughput_rows_per_s, rate, true), both("Busiest task", (s) => s.utilization, percent),
   ];
 }
 
@@ -41,7 +41,7 @@ export function tuningPanel(report, id) {
     return [
       h("header", null, h("h2", null, v.name)),
       table(["", ">now", ">best"], [
-        ["Tasks", v.tasks, v.best], ["Busiest task", known(v.busy), known(v.best_busy)], ["Rows in", rate(v.rate), ""],
+        ["Tasks", v.parallelism, v.best_parallelism], ["Busiest task", known(v.busy), known(v.best_busy)], ["Rows in", rate(v.rows_in_per_s), ""],
         ["Held back", known(v.blocked), ""], ["Skew", v.skew === null ? "none seen" : `${number(v.skew)}×`, ""],
       ]),
       listing("Its chain", v.operators),
@@ -49,7 +49,7 @@ export function tuningPanel(report, id) {
   }
   return [
     h("header", null, h("h2", null, report.name), h("span.chip", null, report.engine)),
-    h("p", null, report.fits ? `The best sizing for ${rate(report.planned_rate)}.` : "No sizing keeps every limit, so this is the one that does most."),
+    h("p", null, report.fits ? `The best sizing for ${rate(report.planned_rows_per_s)}.` : "No sizing keeps every limit, so this is the one that does most."),
     report.now.breaks.length > 0 && h("p.worse", null, `As it runs now, it breaks: ${report.now.breaks.join(", ")}.`),
     listing("Notes", report.notes),
     report.advice && h("section", null, h("h3", null, "How to apply it"), h("pre.wrap", null, report.advice)),

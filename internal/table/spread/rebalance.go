@@ -23,7 +23,7 @@ type Proposal struct {
 	Moves  []ProposedMove `json:"moves"`
 	Merges []string       `json:"merges"`
 	// LeastMoves is a lower bound.
-	LeastMoves int            `json:"least_moves"`
+	LeastMoves int            `json:"min_moves"`
 	Nodes      []ProposedNode `json:"nodes"`
 
 	splits, merges []hot.Bound

@@ -41,8 +41,8 @@ type Node struct {
 
 // Limits say what a node can take. Zero is no limit.
 type Limits struct {
-	MostBytes      float64 `json:"most_bytes,omitempty"`
-	MostRowsPerSec float64 `json:"most_rows_per_second,omitempty"`
+	MostBytes      float64 `json:"max_bytes,omitempty"`
+	MostRowsPerSec float64 `json:"max_rows_per_s,omitempty"`
 }
 
 // defineMap returns the statements that make the router's tables. They are a stored format, of [hot.SpreadVersion].

@@ -45,7 +45,7 @@ type Survey struct {
 type Use struct {
 	Rows       float64 `json:"rows"`
 	Bytes      float64 `json:"bytes"`
-	RowsPerSec float64 `json:"rows_per_second"`
+	RowsPerSec float64 `json:"rows_per_s"`
 }
 
 func (u *Use) add(o Use) {
