@@ -27,7 +27,7 @@ func ExampleRegisterOperator() {
 	err := weir.RegisterOperator("records", "Keeps the rows that set a new record.", settings{Gap: 1},
 		func(s settings, st *state, row in, emit func(out)) error {
 			if row.Value >= st.Best+s.Gap {
-				emit(out{Beat: st.Best})
+				emit(out{Beat: st.Best}) // a copy of the row, with this column added
 				st.Best = row.Value
 			}
 			return nil

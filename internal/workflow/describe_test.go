@@ -74,21 +74,13 @@ func validate(t *testing.T, kind, text string) error {
 	return resolved.Validate(value)
 }
 
-func TestEachOperatorsExampleLoadsAndFitsTheSchema(t *testing.T) {
-	t.Chdir(t.TempDir())
-	write(t, "ais.csv", "mmsi,time,sog,cog,lat,lon\n1,2018-06-01T00:00:00Z,2.5,90.5,34.4,-119.7\n")
+// The manual's test plans them, as docs/operators.md shows them.
+func TestEachOperatorsExampleFitsTheSchema(t *testing.T) {
 	text := "operators:\n"
 	for _, spec := range workflow.Catalog() {
-		example := spec.Kind().Example
-		name, _, _ := strings.Cut(strings.TrimPrefix(example, "{name: "), ",")
-		if text += "  - " + example + "\n"; spec.Kind().Name != "sink" {
-			text += "  - {name: " + name + "_out, type: sink, input: " + name + ", to: " + name + ".jsonl}\n"
-		}
-	}
-	loaded := load(t, text)
-	for _, spec := range workflow.Catalog() {
-		if !strings.Contains(loaded, " = "+spec.Kind().Name+"(") {
-			t.Fatalf("no %s in:\n%s", spec.Kind().Name, loaded)
+		kind := spec.Kind()
+		if text += "  - " + kind.Example + "\n"; !strings.Contains(kind.Example, "type: "+kind.Name+",") {
+			t.Errorf("the example of %s is of another type: %s", kind.Name, kind.Example)
 		}
 	}
 	if err := validate(t, "workflow", text); err != nil {

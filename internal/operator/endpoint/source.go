@@ -123,7 +123,7 @@ func (in *Input) Digests() ([]string, error) {
 func (*Source) Kind() operator.Kind {
 	return operator.Kind{
 		Name: "source", Summary: "Reads CSV, TSV, JSON Lines or Parquet, plain or compressed; a stored table; or JSON, CSV or Avro from Kafka or MQTT.",
-		Example: `{name: ais, type: source, from: ais.csv, time: time, lateness: 5s}`,
+		Example: `{name: ais, type: source, from: examples/ships/data/north.csv.gz, time: time, lateness: 3m}`,
 	}
 }
 

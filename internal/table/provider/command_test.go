@@ -31,14 +31,9 @@ func wantError(t *testing.T, err error, want string) {
 	}
 }
 
-func TestTheManualsCommandLendsFromAPool(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/providers.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, example, _ := strings.Cut(string(manual), "#!/bin/sh\n")
-	example, _, _ = strings.Cut(example, "```")
-	p, have := Command(script(t, example)), []Node{router}
+func TestTheShippedCommandLendsFromAPool(t *testing.T) {
+	t.Setenv("NODE_PASSWORD", secret)
+	p, have := Command("../../../deploy/lend-node"), []Node{router}
 	for _, name := range []string{"db2", "db3"} {
 		want := Node{name, "postgres://weir:${NODE_PASSWORD}@" + name + ":5432/weir"}
 		for range 2 {
@@ -48,7 +43,7 @@ func TestTheManualsCommandLendsFromAPool(t *testing.T) {
 		}
 		have = append(have, want)
 	}
-	_, err = p.Acquire(t.Context(), "ais", have)
+	_, err := p.Acquire(t.Context(), "ais", have)
 	wantError(t, err, "acquire: every server is in use")
 	if got, err := p.Releasable(t.Context(), "ais", have[:2]); err != nil || !slices.Equal(got, []string{"db2"}) {
 		t.Errorf("releasable: %v, %v", got, err)
