@@ -10,6 +10,7 @@ import (
 
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/matrix"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/unit"
 )
 
@@ -147,7 +148,7 @@ func (c call) mismatch(rule string) error {
 	for i, arg := range c.args {
 		shapes = append(shapes, arg.String()+" is "+c.nodes[i].shape.String())
 	}
-	return diag.Errorf(c.pos, "in %s, %s: %s", c.term, strings.Join(shapes, " and "), rule)
+	return diag.Errorf(c.pos, "in %s, %s: %s", c.term, prose.And(shapes), rule)
 }
 
 func productHint(a, b Shape) string {

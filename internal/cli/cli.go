@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weir/weir/internal/diag"
-	"github.com/weir/weir/internal/draw"
 	"github.com/weir/weir/internal/optimizer"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/table/spread"
 	"github.com/weir/weir/internal/version"
 )
@@ -105,7 +105,7 @@ func report(stderr io.Writer, err error) int {
 		code, prefix = exitBadInput, ""
 	}
 	for _, one := range diag.Split(err) {
-		fmt.Fprintln(stderr, prefix+draw.Printable(one.Error()))
+		fmt.Fprintln(stderr, prefix+prose.Printable(one.Error()))
 	}
 	return code
 }

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/weir/weir/internal/draw"
 	"github.com/weir/weir/internal/operator/endpoint"
+	"github.com/weir/weir/internal/prose"
 )
 
 // A console is the three standard streams. It keeps a progress line on standard
@@ -110,7 +110,7 @@ func (c *console) erase() {
 
 func (c *console) warn(warnings ...string) {
 	for _, w := range warnings {
-		fmt.Fprintln(c.stderr, "warning:", draw.Printable(w))
+		fmt.Fprintln(c.stderr, "warning:", prose.Printable(w))
 	}
 }
 
@@ -119,7 +119,7 @@ func (c *console) tell(news string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.erase()
-	fmt.Fprintln(c.stderr, "note:", draw.Printable(news))
+	fmt.Fprintln(c.stderr, "note:", prose.Printable(news))
 }
 
 // print writes a command's result.

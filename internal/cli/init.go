@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/draw"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/starter"
 )
 
@@ -22,7 +22,7 @@ func initCommand(c *console) *cobra.Command {
 			}
 			enter := ""
 			if folder != "." {
-				enter = "  cd " + draw.Printable(shellWord(folder)) + "\n"
+				enter = "  cd " + prose.Printable(shellWord(folder)) + "\n"
 			}
 			return c.print(fmt.Sprintf(nextSteps, starter.Workflow, starter.Network, starter.Data, enter))
 		},

@@ -18,6 +18,7 @@ import (
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/platform"
 	"github.com/weir/weir/internal/platform/embedded"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/steer"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
@@ -99,7 +100,7 @@ func (r *running) run(ctx context.Context, p *plan.Plan, home *learn.Home, verbo
 		fmt.Fprintln(r.stderr, draw.Text(p, false))
 	}
 	if note := embedded.StandIns(p); note != "" {
-		fmt.Fprintf(r.stderr, "note: %s\n\n", draw.Printable(note))
+		fmt.Fprintf(r.stderr, "note: %s\n\n", prose.Printable(note))
 	}
 	r.warn(p.Warnings...)
 	var ticks <-chan time.Time
@@ -118,7 +119,7 @@ func (r *running) run(ctx context.Context, p *plan.Plan, home *learn.Home, verbo
 	}
 	if lesson := home.Learn(p, o); verbose && err == nil && o.Ending != plan.ReaderLeft {
 		if fmt.Fprint(r.stderr, "\n", draw.Report(p, o)); lesson != "" {
-			fmt.Fprint(r.stderr, "\n", draw.Printable(lesson), "\n")
+			fmt.Fprint(r.stderr, "\n", prose.Printable(lesson), "\n")
 		}
 	}
 	if r.report.path != "" && err == nil && o.Ending != plan.Interrupted {

@@ -20,6 +20,7 @@ import (
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/optimizer"
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/sql"
 	"github.com/weir/weir/internal/syntax"
 )
@@ -163,7 +164,7 @@ func pointAt(c *console, query string, err error) error {
 	const margin = 40
 	lines := strings.Split(strings.ReplaceAll(query, "\r\n", "\n"), "\n")
 	for _, one := range diag.Split(err) {
-		fmt.Fprintln(c.stderr, draw.Printable(one.Error()))
+		fmt.Fprintln(c.stderr, prose.Printable(one.Error()))
 		var e *diag.Error
 		if !errors.As(one, &e) || e.Pos.File != queryFile || e.Pos.Line < 1 || e.Pos.Line > len(lines) {
 			continue
@@ -171,7 +172,7 @@ func pointAt(c *console, query string, err error) error {
 		line := slices.Concat([]rune(strings.ReplaceAll(lines[e.Pos.Line-1], "\t", " ")), []rune{' '})
 		column := min(max(e.Pos.Column-1, 0), len(line)-1)
 		from, to := max(0, column-margin), min(len(line)-1, column+margin)
-		fmt.Fprintf(c.stderr, "  %s\n  %s^\n", draw.Printable(string(line[from:to])), strings.Repeat(" ", column-from))
+		fmt.Fprintf(c.stderr, "  %s\n  %s^\n", prose.Printable(string(line[from:to])), strings.Repeat(" ", column-from))
 	}
 	return exit(exitBadInput)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/weir/weir/internal/draw"
 	"github.com/weir/weir/internal/pilot"
 	"github.com/weir/weir/internal/platform"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/steer"
 	"github.com/weir/weir/internal/store"
 )
@@ -92,7 +93,7 @@ func stopCommand(c *console) *cobra.Command {
 			return err
 		}
 		if record.State == platform.Failed {
-			return c.print(fmt.Sprintf("%s had failed: %s\n", record.Name, draw.Printable(record.Trouble)))
+			return c.print(fmt.Sprintf("%s had failed: %s\n", record.Name, prose.Printable(record.Trouble)))
 		}
 		return c.print(fmt.Sprintf("%s is %s.\n", record.Name, record.State))
 	}

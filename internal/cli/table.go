@@ -15,6 +15,7 @@ import (
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/draw"
 	"github.com/weir/weir/internal/expr"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/syntax"
 	"github.com/weir/weir/internal/table"
 	"github.com/weir/weir/internal/table/delta"
@@ -102,7 +103,7 @@ func tableIndexCommand(c *console) *cobra.Command {
 func (c *console) reindex(ctx context.Context, v *table.View) error {
 	files, err := v.Reindex(ctx)
 	if err == nil {
-		fmt.Fprintf(c.stderr, "Indexed %s of %d, by %s.\n", unit.Plural(int64(files), "file"), len(v.Files), draw.Printable(cmp.Or(strings.Join(v.Indexes, ", "), "nothing")))
+		fmt.Fprintf(c.stderr, "Indexed %s of %d, by %s.\n", unit.Plural(int64(files), "file"), len(v.Files), prose.Printable(cmp.Or(strings.Join(v.Indexes, ", "), "nothing")))
 	}
 	return err
 }

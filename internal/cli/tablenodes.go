@@ -8,6 +8,7 @@ import (
 
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/draw"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/table"
 	"github.com/weir/weir/internal/table/hot"
 	"github.com/weir/weir/internal/table/spread"
@@ -72,7 +73,7 @@ func showNodesCommand(c *console) *cobra.Command {
 }
 
 func (c *console) telling(options spread.Options) spread.Options {
-	options.Tell = func(news string) { fmt.Fprintln(c.stderr, draw.Printable(news)) }
+	options.Tell = func(news string) { fmt.Fprintln(c.stderr, prose.Printable(news)) }
 	options.Warn = func(warning string) { c.warn(warning) }
 	return options
 }

@@ -13,11 +13,11 @@ import (
 	"github.com/weir/weir/internal/connector/kafka"
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
-	"github.com/weir/weir/internal/draw"
 	"github.com/weir/weir/internal/learn"
 	"github.com/weir/weir/internal/object"
 	"github.com/weir/weir/internal/optimizer"
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/retry"
 	"github.com/weir/weir/internal/sql"
 	"github.com/weir/weir/internal/table"
@@ -55,7 +55,7 @@ func tableTierCommand(c *console) *cobra.Command {
 			if err := v.SetTier(ctx, asked); err != nil {
 				return err
 			}
-			fmt.Fprintf(c.stderr, "Table %q keeps rows hot for %s, under the key %s.\n", v.Name, unit.Duration(v.Tier.Fresh()), draw.Printable(strings.Join(v.Tier.Key, ",")))
+			fmt.Fprintf(c.stderr, "Table %q keeps rows hot for %s, under the key %s.\n", v.Name, unit.Duration(v.Tier.Fresh()), prose.Printable(strings.Join(v.Tier.Key, ",")))
 			if changed("key") {
 				c.warn(v.OtherTiers(ctx)...)
 			}

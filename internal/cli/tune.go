@@ -15,6 +15,7 @@ import (
 	"github.com/weir/weir/internal/draw"
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/platform/flink"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/steer"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/tune"
@@ -168,7 +169,7 @@ func (t *tuning) connect(ctx context.Context) error {
 		return err
 	}
 	if isTerminal(t.stderr) {
-		t.progress(fmt.Sprintf("measuring %s for %s", draw.Printable(s.Name), unit.Duration(t.config.Window)))
+		t.progress(fmt.Sprintf("measuring %s for %s", prose.Printable(s.Name), unit.Duration(t.config.Window)))
 	}
 	recording, err := job.Measure(ctx, p, clock, 3*t.config.Window+time.Minute)
 	if t.progress(""); err != nil {
@@ -264,9 +265,9 @@ func (t *tuning) next(r *tune.Report, acting, live bool) string {
 	case d.Action == steer.Change && live:
 		return "\nNothing was changed. --apply makes this change, and --watch keeps the job at its goal.\n"
 	case d.Cause == steer.Unsafe:
-		return fmt.Sprintf("\n--apply would hold: %s. Turn checkpoints on or, if it has no state, say --stateless.\n", draw.Printable(d.Reason))
+		return fmt.Sprintf("\n--apply would hold: %s. Turn checkpoints on or, if it has no state, say --stateless.\n", prose.Printable(d.Reason))
 	case d.Cause == steer.NotWorth || d.Cause == steer.Draining:
-		return fmt.Sprintf("\n--apply would hold: %s.\n", draw.Printable(d.Reason))
+		return fmt.Sprintf("\n--apply would hold: %s.\n", prose.Printable(d.Reason))
 	}
 	return ""
 }

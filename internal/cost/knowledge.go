@@ -69,10 +69,7 @@ func (k *Knowledge) Machine(name string) (*Machine, error) {
 	if m := k.machines[name]; m != nil {
 		return m, nil
 	}
-	hint := "; run weir calibrate and weir model export there, and weir model import here"
-	if _, ok := diag.Closest(name, k.Calibrated()); ok {
-		hint = diag.Suggest(name, k.Calibrated())
-	}
+	hint := cmp.Or(diag.Hint(name, k.Calibrated()), "; run weir calibrate and weir model export there, and weir model import here")
 	return nil, fmt.Errorf("no calibration of the hardware %q is at hand%s", name, hint)
 }
 

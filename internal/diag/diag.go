@@ -54,8 +54,7 @@ func (e *Error) Error() string {
 
 // IsBadInput reports whether err is, or wraps, a user's mistake.
 func IsBadInput(err error) bool {
-	var e *Error
-	return errors.As(err, &e)
+	return errors.As(err, new(*Error))
 }
 
 // Within adds to each mistake in err what only the caller knows: a prefix, and

@@ -3,6 +3,8 @@ package diag
 import (
 	"fmt"
 	"strings"
+
+	"github.com/weir/weir/internal/prose"
 )
 
 const (
@@ -10,19 +12,20 @@ const (
 	longestCompared = 100
 )
 
-// Suggest ends a message about an unknown word: `; did you mean "speed"?` when a
-// known word is close, and otherwise the first few choices.
+// Suggest ends a message about an unknown word: with a [Hint] if there is one, and otherwise with the first few choices.
 func Suggest(word string, known []string) string {
+	if hint := Hint(word, known); hint != "" || len(known) == 0 {
+		return hint
+	}
+	return "; choose from " + prose.Few(known, mostListed)
+}
+
+// Hint is `; did you mean "speed"?` when a known word is close, and otherwise empty.
+func Hint(word string, known []string) string {
 	if best, ok := Closest(word, known); ok {
 		return fmt.Sprintf("; did you mean %q?", best)
 	}
-	switch {
-	case len(known) == 0:
-		return ""
-	case len(known) > mostListed:
-		return fmt.Sprintf("; choose from %s and %d more", strings.Join(known[:mostListed], ", "), len(known)-mostListed)
-	}
-	return "; choose from " + strings.Join(known, ", ")
+	return ""
 }
 
 // Closest finds the known word that word is most likely a misspelling of.

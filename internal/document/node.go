@@ -6,7 +6,6 @@ package document
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -113,11 +112,7 @@ func load(path string, from diag.Pos, limit int64) ([]byte, error) {
 	var failure *fs.PathError
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		hint := ""
-		if near, ok := diag.Closest(filepath.Base(path), siblings(path)); ok {
-			hint = fmt.Sprintf("; did you mean %q?", near)
-		}
-		return nil, diag.Errorf(from, "no file %q%s", path, hint)
+		return nil, diag.Errorf(from, "no file %q%s", path, diag.Hint(filepath.Base(path), siblings(path)))
 	case errors.As(err, &failure):
 		return nil, diag.Errorf(from, "cannot read %q: %v", path, failure.Err)
 	}

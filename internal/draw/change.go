@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/unit"
 )
 
@@ -29,7 +30,7 @@ func change(p *plan.Plan) string {
 	if len(lines) == 0 && c.Staying != nil && c.Staying.Cost == p.Proof.Cost {
 		return fmt.Sprintf("Nothing changes: at a price of %s for each move, the current plan stays.\n", unit.Number(c.MovePrice))
 	}
-	if text = Printable(text+" "+staying(c)) + "\n"; len(lines) > 0 {
+	if text = prose.Printable(text+" "+staying(c)) + "\n"; len(lines) > 0 {
 		text += "\n" + grid([]string{"operator", "now", "in this plan"}, lines)
 	}
 	return text
@@ -43,7 +44,7 @@ func staying(c *plan.Change) string {
 	s := c.Staying
 	switch {
 	case len(c.Stranded) > 0:
-		return "There is no staying: " + plan.And(c.Stranded) + " can no longer run on the same target."
+		return "There is no staying: " + prose.And(c.Stranded) + " can no longer run on the same target."
 	case s == nil:
 		return "No plan was found that moves nothing."
 	}
@@ -52,7 +53,7 @@ func staying(c *plan.Change) string {
 		text = "The current plan no longer fits as it is; the best found that moves nothing would cost " + unit.Number(s.Cost)
 	}
 	if len(s.Breaks) > 0 {
-		text += ", and break the limit on " + plan.And(s.Breaks)
+		text += ", and break the limit on " + prose.And(s.Breaks)
 	}
 	return text + "."
 }

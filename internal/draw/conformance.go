@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/process/conform"
+	"github.com/weir/weir/internal/prose"
 )
 
 // How much of a conformance report its text shows. JSON has all of it.
@@ -112,9 +113,9 @@ func worstVariants(variants []*conform.Variant) string {
 
 func casesLike(v *conform.Variant) string {
 	if v.Cases == 1 {
-		return "case " + Printable(v.Example)
+		return "case " + prose.Printable(v.Example)
 	}
-	return fmt.Sprintf("case %s and %d like it", Printable(v.Example), v.Cases-1)
+	return fmt.Sprintf("case %s and %d like it", prose.Printable(v.Example), v.Cases-1)
 }
 
 // deviations lists moves a line each, and shortens long stretches that match.
@@ -126,7 +127,7 @@ func deviations(moves []conform.Move) string {
 			line("", fmt.Sprintf("… %d more steps", len(moves)-i))
 			break
 		} else if moves[i].Kind != conform.Matched {
-			line(string(moves[i].Kind), Printable(moves[i].Activity))
+			line(string(moves[i].Kind), prose.Printable(moves[i].Activity))
 			run = 0
 			continue
 		}
@@ -138,7 +139,7 @@ func deviations(moves []conform.Move) string {
 			line("", fmt.Sprintf("… %d steps that match", ahead-movesAround))
 			i += ahead - movesAround - 1
 		} else {
-			line("", Printable(moves[i].Activity))
+			line("", prose.Printable(moves[i].Activity))
 		}
 	}
 	return out.String()

@@ -6,13 +6,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/steer"
 	"github.com/weir/weir/internal/unit"
 )
 
 // Decision is one line for a pilot's decision.
 func Decision(d steer.Decision) string {
-	return fmt.Sprintf("%s  %-6s  %s\n", d.At.UTC().Format(time.RFC3339), d.Action, Printable(d.Reason))
+	return fmt.Sprintf("%s  %-6s  %s\n", d.At.UTC().Format(time.RFC3339), d.Action, prose.Printable(d.Reason))
 }
 
 // DecisionJSON is [Decision] for programs, and one line too.
@@ -36,6 +37,6 @@ func history(h steer.History) string {
 			unless(e.BacklogSecs < 1, unit.Seconds(e.BacklogSecs)), unless(e.Slots == 0, unit.Number(e.Slots)), d.Reason,
 		})
 	}
-	title := fmt.Sprintf("%s (%s) %s.", Printable(h.Name), Printable(strings.TrimSuffix(h.Engine+", "+h.ID, ", ")), state)
+	title := fmt.Sprintf("%s (%s) %s.", prose.Printable(h.Name), prose.Printable(strings.TrimSuffix(h.Engine+", "+h.ID, ", ")), state)
 	return title + "\n\n" + grid([]string{"when", "action", "held", ">rate", ">backlog", ">slots", "why"}, lines)
 }

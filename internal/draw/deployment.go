@@ -9,6 +9,7 @@ import (
 
 	"github.com/weir/weir/internal/pilot"
 	"github.com/weir/weir/internal/platform"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/steer"
 	"github.com/weir/weir/internal/unit"
 )
@@ -20,15 +21,15 @@ func Status(records []pilot.Record, histories []steer.History, home string) stri
 	}
 	var sections []string
 	for _, r := range records {
-		text := fmt.Sprintf("%s is %s: %s, %s%s.\n", r.Name, r.State, Printable(r.Workflow), r.Delivery, unless(r.Started.IsZero(), ", started "+r.Started.UTC().Format(time.RFC3339)))
+		text := fmt.Sprintf("%s is %s: %s, %s%s.\n", r.Name, r.State, prose.Printable(r.Workflow), r.Delivery, unless(r.Started.IsZero(), ", started "+r.Started.UTC().Format(time.RFC3339)))
 		for line := range strings.Lines(r.Trouble) {
-			text += Printable(strings.TrimSpace(line)) + "\n"
+			text += prose.Printable(strings.TrimSpace(line)) + "\n"
 		}
 		if r.State == pilot.Unattended {
 			text += "No process watches it, so the counts are old. weir stop " + r.Name + " removes what is left.\n"
 		}
 		if log := filepath.Join(pilot.Folder(home, r.Name), pilot.LogFile); exists(log) {
-			text += "Its log and standard output are in " + Printable(filepath.Dir(log)) + ".\n"
+			text += "Its log and standard output are in " + prose.Printable(filepath.Dir(log)) + ".\n"
 		}
 		var lines [][]string
 		for _, j := range r.Jobs {
@@ -65,10 +66,10 @@ func Exported(l *pilot.Layout, folder string) string {
 		if platform.Of(part.Target.Type).Dialect == nil {
 			continue
 		}
-		text += fmt.Sprintf("Wrote %s for %s.\n", Printable(filepath.Join(folder, part.Name+".sql")), Printable(part.Target.Name()))
+		text += fmt.Sprintf("Wrote %s for %s.\n", prose.Printable(filepath.Join(folder, part.Name+".sql")), prose.Printable(part.Target.Name()))
 		for i, links := range [][]*platform.Link{part.In, part.Out} {
 			for _, link := range links {
-				text += fmt.Sprintf("  It %s %s, a topic of %s, for the stream %s.\n", []string{"reads", "writes"}[i], link.Address, unit.Plural(int64(link.Partitions), "partition"), Printable(link.From.Name()))
+				text += fmt.Sprintf("  It %s %s, a topic of %s, for the stream %s.\n", []string{"reads", "writes"}[i], link.Address, unit.Plural(int64(link.Partitions), "partition"), prose.Printable(link.From.Name()))
 			}
 		}
 	}

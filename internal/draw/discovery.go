@@ -10,6 +10,7 @@ import (
 	"github.com/weir/weir/internal/process/mine"
 	"github.com/weir/weir/internal/process/petri"
 	"github.com/weir/weir/internal/process/tree"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/unit"
 )
 
@@ -52,11 +53,11 @@ func contest(r *discover.Result) string {
 	text := grid([]string{"miner", ">fitness", ">precision", ">generalization", ">simplicity", ">merit", "but"}, rows)
 	for _, c := range r.Candidates {
 		for _, warning := range c.Warnings {
-			text += fmt.Sprintf("  %s: %s\n", c.Name, Printable(warning))
+			text += fmt.Sprintf("  %s: %s\n", c.Name, prose.Printable(warning))
 		}
 	}
 	for _, f := range r.Failures {
-		text += fmt.Sprintf("  %s: %s\n", f.Options, Printable(f.Reason))
+		text += fmt.Sprintf("  %s: %s\n", f.Options, prose.Printable(f.Reason))
 	}
 	return text + fmt.Sprintf("\nRecommended: --miner %s, %s.\n", r.Options, conform.Rule)
 }
@@ -113,12 +114,7 @@ func placeTable(n *petri.Net) string {
 			after[a.Place] = append(after[a.Place], t.Label)
 		}
 	}
-	list := func(labels []string) string {
-		if len(labels) > 3 {
-			return fmt.Sprintf("%s and %d more", strings.Join(labels[:2], ", "), len(labels)-2)
-		}
-		return strings.Join(labels, ", ")
-	}
+	list := func(labels []string) string { return prose.Few(labels, 3) }
 	var rows [][]string
 	for p, id := range n.Places {
 		rows = append(rows, []string{id, list(before[p]), list(after[p])})
@@ -129,7 +125,7 @@ func placeTable(n *petri.Net) string {
 // outlineTree writes a node after first, and the lines of its children after rest.
 func outlineTree(out *strings.Builder, n *tree.Node, first, rest string) {
 	if n.Operator == tree.Step {
-		fmt.Fprintf(out, "%s%s\n", first, Printable(n.Label))
+		fmt.Fprintf(out, "%s%s\n", first, prose.Printable(n.Label))
 		return
 	}
 	heading, children := blockHeading(n)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/search"
 	"github.com/weir/weir/internal/unit"
 )
@@ -92,7 +93,7 @@ func problemFront(p *search.Problem, front *search.Front) string {
 }
 
 func (f frontView) String() string {
-	text := fmt.Sprintf("Pareto front of %s: %s", plan.And(f.headings), unit.Plural(int64(len(f.points)), "plan"))
+	text := fmt.Sprintf("Pareto front of %s: %s", prose.And(f.headings), unit.Plural(int64(len(f.points)), "plan"))
 	if f.complete {
 		text += ", and there are no others.\n"
 	} else {

@@ -10,14 +10,15 @@ import (
 	"github.com/weir/weir/internal/bench"
 	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/hardware"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/unit"
 )
 
 // Machine tells what is known of some hardware, and of each kind of operator on it.
 func Machine(m *cost.Machine, kinds []cost.Summary) string {
-	sections := []string{fmt.Sprintf("%s has not been calibrated; weir calibrate takes about a minute.\n", Printable(m.Name))}
+	sections := []string{fmt.Sprintf("%s has not been calibrated; weir calibrate takes about a minute.\n", prose.Printable(m.Name))}
 	if !m.At.IsZero() {
-		sections = []string{fmt.Sprintf("%s was calibrated on %s.\n", Printable(m.Name), m.At.Format(time.DateOnly)), profile(m.Profile)}
+		sections = []string{fmt.Sprintf("%s was calibrated on %s.\n", prose.Printable(m.Name), m.At.Format(time.DateOnly)), profile(m.Profile)}
 	}
 	var lines [][]string
 	for _, s := range kinds {
@@ -39,7 +40,7 @@ func Known(m *cost.Machine, kinds []cost.Summary, detail bool, calibrated []stri
 		}
 	}
 	if others := slices.DeleteFunc(calibrated, func(name string) bool { return name == m.Name }); len(others) > 0 {
-		sections = append(sections, Printable("Also calibrated, for --hardware and a platform's hardware key: "+strings.Join(others, ", "))+"\n")
+		sections = append(sections, prose.Printable("Also calibrated, for --hardware and a platform's hardware key: "+strings.Join(others, ", "))+"\n")
 	}
 	return strings.Join(sections, "\n")
 }
@@ -91,7 +92,7 @@ func examples(s cost.Summary) string {
 			unit.Number(e.Selectivity), size(e.StateBytes), seconds(e.SampledSecs), seconds(e.Secs),
 		})
 	}
-	return Printable(s.Kind) + ":\n" + grid([]string{"on", "operator", ">tasks", ">batch", ">rows", ">row size", ">selectivity", ">state", ">sampled", ">for a row"}, lines)
+	return prose.Printable(s.Kind) + ":\n" + grid([]string{"on", "operator", ">tasks", ">batch", ">rows", ">row size", ">selectivity", ">state", ">sampled", ">for a row"}, lines)
 }
 
 // Trials lists micro-benchmarks.

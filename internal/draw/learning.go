@@ -7,6 +7,7 @@ import (
 
 	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/unit"
 )
 
@@ -14,7 +15,7 @@ import (
 func learners(p *plan.Plan, detail bool) string {
 	var out strings.Builder
 	for _, op := range p.Operators() {
-		name, f := Printable(op.Name), op.Implementation.Fusion
+		name, f := prose.Printable(op.Name), op.Implementation.Fusion
 		if tasks := op.Chain.Parallelism; op.Implementation.Merges && tasks > 1 {
 			fmt.Fprintf(&out, "%s merges what its %d tasks learn, so its results vary a little from run to run; with parallelism: 1 they do not.\n", name, tasks)
 		}
@@ -46,7 +47,7 @@ func effort(c *operator.Computation) string {
 
 func stepList(title string, steps []string) (text string) {
 	for _, step := range steps {
-		text, title = text+fmt.Sprintf("  %-6s  %s\n", title, Printable(step)), ""
+		text, title = text+fmt.Sprintf("  %-6s  %s\n", title, prose.Printable(step)), ""
 	}
 	return text
 }
@@ -64,13 +65,13 @@ func learning(p *plan.Plan, o plan.Observation) (text string) {
 				figures[len(figures)-1] = fmt.Sprintf("%s %.2f%%", f.Name, 100*f.Value)
 			}
 		}
-		switch name := Printable(op.Name); {
+		switch name := prose.Printable(op.Name); {
 		case l.Learned == 0:
-			text += fmt.Sprintf("%s scored %s: %s.\n", name, unit.Plural(l.Tested, "row"), plan.And(figures))
+			text += fmt.Sprintf("%s scored %s: %s.\n", name, unit.Plural(l.Tested, "row"), prose.And(figures))
 		case figures == nil:
 			text += fmt.Sprintf("%s learned from %s.\n", name, unit.Plural(l.Learned, "row"))
 		default:
-			text += fmt.Sprintf("%s learned from %s, with test-then-train %s.\n", name, unit.Plural(l.Learned, "row"), plan.And(figures))
+			text += fmt.Sprintf("%s learned from %s, with test-then-train %s.\n", name, unit.Plural(l.Learned, "row"), prose.And(figures))
 		}
 	}
 	return text

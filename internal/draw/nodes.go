@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/table/spread"
 	"github.com/weir/weir/internal/unit"
 )
@@ -35,7 +36,7 @@ func Nodes(s *spread.Survey) string {
 		}
 		cells := useCells(n.Use)
 		if n.Down != "" {
-			cells[0], cells[1], notes = "", "", notes+Printable(n.Down)+"\n"
+			cells[0], cells[1], notes = "", "", notes+prose.Printable(n.Down)+"\n"
 		}
 		nodes = append(nodes, append(append([]string{n.Name, unit.Count(int64(n.Regions))}, cells...), string(n.Address), strings.Join(state, ", ")))
 	}
@@ -46,10 +47,10 @@ func Nodes(s *spread.Survey) string {
 		notes += fmt.Sprintf("--json lists the other %s.\n", unit.Plural(int64(more), "region"))
 	}
 	if s.Changing != "" {
-		notes += "Under way: " + Printable(s.Changing) + ".\n"
+		notes += "Under way: " + prose.Printable(s.Changing) + ".\n"
 	}
 	for _, what := range s.Untidy {
-		notes += fmt.Sprintf("Not tidied up: %s. Run weir table nodes resume %s.\n", Printable(what), s.Table)
+		notes += fmt.Sprintf("Not tidied up: %s. Run weir table nodes resume %s.\n", prose.Printable(what), s.Table)
 	}
 	text := grid([]string{"node", ">regions", ">rows", ">size", ">load", "address", ""}, nodes) + "\n" + grid([]string{"region", "node", ">rows", ">size", ">load"}, regions)
 	return strings.TrimSuffix(text+"\n"+notes, "\n") + strings.Repeat("\n", min(1, len(notes)))
@@ -62,7 +63,7 @@ func Proposal(p *spread.Proposal, applied bool) string {
 	for _, n := range p.Nodes {
 		before, after := useCells(n.Before), useCells(n.After)
 		if n.Down != "" {
-			nodes, down = append(nodes, []string{n.Name, "", "", before[2], after[2], "down"}), down+Printable(n.Down)+"\n"
+			nodes, down = append(nodes, []string{n.Name, "", "", before[2], after[2], "down"}), down+prose.Printable(n.Down)+"\n"
 			continue
 		}
 		nodes = append(nodes, []string{n.Name, before[1], after[1], before[2], after[2], map[bool]string{true: "overloaded"}[n.Overloaded && !applied]})
@@ -91,7 +92,7 @@ func Proposal(p *spread.Proposal, applied bool) string {
 		text += fmt.Sprintf("It takes %s; no plan has under %s. --apply makes them.\n", work, unit.Plural(int64(p.LeastMoves), "move"))
 	}
 	if p.Why != "" {
-		text += map[bool]string{true: "Not in balance: ", false: "No arrangement fits: "}[p.Fits] + Printable(p.Why) + ".\n"
+		text += map[bool]string{true: "Not in balance: ", false: "No arrangement fits: "}[p.Fits] + prose.Printable(p.Why) + ".\n"
 	}
 	return text + down
 }

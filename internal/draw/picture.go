@@ -9,6 +9,7 @@ import (
 	"github.com/weir/weir/internal/process/discover"
 	"github.com/weir/weir/internal/process/mine"
 	"github.com/weir/weir/internal/process/petri"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/unit"
 )
 
@@ -115,9 +116,9 @@ func (p *Picture) Mermaid() string {
 	}
 	lines := func(text, note string) string {
 		if note == "" {
-			return label(Printable(text))
+			return label(prose.Printable(text))
 		}
-		return label(Printable(text)) + "<br/>" + label(note)
+		return label(prose.Printable(text)) + "<br/>" + label(note)
 	}
 	for i, f := range p.figures {
 		shape := [...]string{

@@ -11,6 +11,7 @@ import (
 	"github.com/weir/weir/internal/draw"
 	"github.com/weir/weir/internal/process"
 	"github.com/weir/weir/internal/process/discover"
+	"github.com/weir/weir/internal/prose"
 )
 
 func discovered(t *testing.T, miner string, traces ...[]string) *discover.Result {
@@ -38,7 +39,7 @@ func TestActivitiesStayText(t *testing.T) {
 			t.Fatalf("%s: %v in %s", miner, err, svg)
 		}
 		for _, name := range names {
-			if !slices.Contains(parsed.Titles, draw.Printable(name)) {
+			if !slices.Contains(parsed.Titles, prose.Printable(name)) {
 				t.Errorf("%s: %q is not among %q", miner, name, parsed.Titles)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/quality"
 	"github.com/weir/weir/internal/unit"
 )
@@ -14,18 +15,18 @@ import (
 // Quality shows a report: its verdict, each anomaly, and its listings.
 func Quality(r *quality.Report) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s: %s.\n", Printable(QualitySubject(r.Inputs)), QualityVerdict(r))
+	fmt.Fprintf(&out, "%s: %s.\n", prose.Printable(QualitySubject(r.Inputs)), QualityVerdict(r))
 	for column, a := range r.Anomalies.Each {
 		if column == "" {
 			column = "The data as a whole"
 		}
-		fmt.Fprintf(&out, "\n%s%s\n", Printable(column), unless(a.Severity == quality.Error, " (a warning)"))
+		fmt.Fprintf(&out, "\n%s%s\n", prose.Printable(column), unless(a.Severity == quality.Error, " (a warning)"))
 		for _, reason := range a.Reasons {
-			fmt.Fprintf(&out, "  %s [%s]\n    %s\n", Printable(reason.ShortDescription), reason.Type, Printable(reason.Description))
+			fmt.Fprintf(&out, "  %s [%s]\n    %s\n", prose.Printable(reason.ShortDescription), reason.Type, prose.Printable(reason.Description))
 		}
 	}
 	for _, l := range QualityListings(r) {
-		fmt.Fprintf(&out, "\n%s\n%s", Printable(l.Title), grid(printables(l.Header), l.Rows))
+		fmt.Fprintf(&out, "\n%s\n%s", prose.Printable(l.Title), grid(printables(l.Header), l.Rows))
 	}
 	return out.String()
 }
@@ -33,7 +34,7 @@ func Quality(r *quality.Report) string {
 func printables(texts []string) []string {
 	texts = slices.Clone(texts)
 	for i, text := range texts {
-		texts[i] = Printable(text)
+		texts[i] = prose.Printable(text)
 	}
 	return texts
 }

@@ -157,7 +157,7 @@ func Searching(p optimizer.Progress, elapsed time.Duration) string {
 	case p.Stage == optimizer.Surveying:
 		line += ": " + unit.Plural(int64(p.Front), "plan") + " so far"
 	case p.Stage == optimizer.Searching && p.Best.Options != nil:
-		line += ": a plan within " + plan.Percent(p.Best.Gap()) + " of the best"
+		line += ": a plan within " + unit.Percent(p.Best.Gap()) + " of the best"
 	}
 	return fmt.Sprintf("%s, %.1f s", line, elapsed.Seconds())
 }

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/search"
+	"github.com/weir/weir/internal/unit"
 )
 
 // A Solution is what was found out about a placement problem. All but the result is optional.
@@ -40,7 +42,7 @@ func (s Solution) Text() string {
 	case search.Infeasible:
 		verdict = "No plan fits. That is proven.\n"
 		for _, reason := range s.Reasons {
-			verdict += "  " + Printable(reason) + "\n"
+			verdict += "  " + prose.Printable(reason) + "\n"
 		}
 		return verdict
 	case search.Unknown:
@@ -48,7 +50,7 @@ func (s Solution) Text() string {
 	case search.Optimal:
 		verdict = fmt.Sprintf("Proven best, at a cost of %.7g.", r.Cost)
 	default:
-		verdict = fmt.Sprintf("The best plan found costs %.7g. None costs less than %.7g: a gap of %s.", r.Cost, r.Bound, plan.Percent(r.Gap()))
+		verdict = fmt.Sprintf("The best plan found costs %.7g. None costs less than %.7g: a gap of %s.", r.Cost, r.Bound, unit.Percent(r.Gap()))
 	}
 	if r.Algorithm != "" {
 		verdict += " It is from the fall-back, " + r.Algorithm + "."

@@ -7,25 +7,26 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/connector"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/table"
 	"github.com/weir/weir/internal/unit"
 )
 
 // StoredTable describes one.
 func StoredTable(d table.Description) string {
-	text := fmt.Sprintf("Table %s is a folder of files at %s.\n", d.Name, Printable(d.Location))
+	text := fmt.Sprintf("Table %s is a folder of files at %s.\n", d.Name, prose.Printable(d.Location))
 	if d.LogVersion != nil {
-		text = fmt.Sprintf("Table %s is a Delta table at %s, in version %d.\n", d.Name, Printable(d.Location), *d.LogVersion)
+		text = fmt.Sprintf("Table %s is a Delta table at %s, in version %d.\n", d.Name, prose.Printable(d.Location), *d.LogVersion)
 	}
 	if text += "It has "; d.Rows != nil {
 		text += unit.Plural(*d.Rows, "row") + " in "
 	}
 	if text += fmt.Sprintf("%s of %s.\n", unit.Plural(int64(d.Files), "file"), unit.Size(d.Bytes)); d.FileRows > 0 {
-		text += fmt.Sprintf("New files have up to %s, laid out by %s.\n", unit.Plural(int64(d.FileRows), "row"), Printable(cmp.Or(d.Layout, "arrival")))
+		text += fmt.Sprintf("New files have up to %s, laid out by %s.\n", unit.Plural(int64(d.FileRows), "row"), prose.Printable(cmp.Or(d.Layout, "arrival")))
 	}
 	if t := d.Tier; t != nil {
 		text += fmt.Sprintf("Its hot tier at %s has %s more, under the key %s. They may move once %s is %s old.\n",
-			Printable(t.Location), unit.Plural(t.Rows, "row"), Printable(strings.Join(t.Key, ",")), Printable(t.Time), unit.Duration(t.FreshSeconds*float64(time.Second)))
+			prose.Printable(t.Location), unit.Plural(t.Rows, "row"), prose.Printable(strings.Join(t.Key, ",")), prose.Printable(t.Time), unit.Duration(t.FreshSeconds*float64(time.Second)))
 		if t.Moving > 0 {
 			text += fmt.Sprintf("A move of %s is under way, or has stopped; weir table tier %s finishes it.\n", unit.Plural(t.Moving, "row"), d.Name)
 		}
@@ -51,9 +52,9 @@ func Advice(a *table.Advice) string {
 	}
 	text += fmt.Sprintf("With the following they would read about %.3g%%, which saves %.0f%%.\n\n", 100*a.Predicted, 100*(1-a.Predicted/a.Now))
 	if a.Layout != "" {
-		text += "  layout   " + Printable(a.Layout) + "\n"
+		text += "  layout   " + prose.Printable(a.Layout) + "\n"
 	}
-	return text + "  indexes  " + Printable(cmp.Or(strings.Join(a.Indexes, ", "), "none")) + "\n"
+	return text + "  indexes  " + prose.Printable(cmp.Or(strings.Join(a.Indexes, ", "), "none")) + "\n"
 }
 
 // Usage tells how much of its files a run has read.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/draw/layout"
+	"github.com/weir/weir/internal/prose"
 )
 
 // SVGStart is how every [Picture.SVG] begins.
@@ -108,7 +109,7 @@ func textWidth(text string) (width float64) {
 // wrapName breaks a name after spaces and underscores, and within a word only if that is far too long.
 func wrapName(name string) (lines []string) {
 	var line, word string
-	for g := uniseg.NewGraphemes(Printable(name)); g.Next(); {
+	for g := uniseg.NewGraphemes(prose.Printable(name)); g.Next(); {
 		if word += g.Str(); len(line) > 3 && textWidth(strings.TrimSpace(line+word)) > lineWidth {
 			if lines, line = append(lines, strings.TrimSpace(line)), ""; len(lines) == mostLines {
 				lines[mostLines-1] += "…"
@@ -129,7 +130,7 @@ func markup(text string) string {
 			return unicode.ReplacementChar
 		}
 		return r
-	}, Printable(text)))
+	}, prose.Printable(text)))
 }
 
 // blend returns the colour that is a share of the way from one to another.

@@ -2,12 +2,12 @@
 package draw
 
 import (
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
+
+	"github.com/weir/weir/internal/prose"
 )
 
 // grid lays out rows under a header, indented and without borders. A heading
@@ -30,25 +30,9 @@ func grid(header []string, rows [][]string) string {
 	for _, row := range rows {
 		cells := make(table.Row, len(row))
 		for i, cell := range row {
-			cells[i] = Printable(cell)
+			cells[i] = prose.Printable(cell)
 		}
 		t.AppendRow(cells)
 	}
 	return t.Render() + "\n"
-}
-
-// Printable spells out control characters, so that a user's text cannot drive the terminal.
-func Printable(s string) string {
-	if !strings.ContainsFunc(s, unicode.IsControl) {
-		return s
-	}
-	var out strings.Builder
-	for _, r := range s {
-		if unicode.IsControl(r) {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/infore"
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/search"
 	"github.com/weir/weir/internal/unit"
 )
@@ -20,10 +21,10 @@ import (
 func Text(p *plan.Plan, detail bool) string {
 	sections := []string{heading(p)}
 	if offer := p.Workflow.Network.Offer(); offer != "" {
-		sections[0] += "Free now: " + Printable(offer) + ".\n"
+		sections[0] += "Free now: " + prose.Printable(offer) + ".\n"
 	}
 	if measures := p.Workflow.Network.Measures(); measures != "" {
-		sections[0] += "As measured: " + Printable(measures) + ".\n"
+		sections[0] += "As measured: " + prose.Printable(measures) + ".\n"
 	}
 	if d := p.Workflow.Delivery; d.Exact() {
 		sections[0] += fmt.Sprintf("Delivery is exactly-once, with a commit every %s.\n", unit.Duration(d.Interval()))
@@ -57,8 +58,8 @@ func Text(p *plan.Plan, detail bool) string {
 func approximations(p *plan.Plan) (text string) {
 	for _, op := range p.Operators() {
 		if way := op.Implementation; way.Error > 0 {
-			text += fmt.Sprintf("%s is approximate: %s.", Printable(op.Name), Printable(way.Bound))
-			text += unless(op.Estimate.Error <= way.Error, " On the sample, that put the results off by "+plan.Percent(op.Estimate.Error)+".") + "\n"
+			text += fmt.Sprintf("%s is approximate: %s.", prose.Printable(op.Name), prose.Printable(way.Bound))
+			text += unless(op.Estimate.Error <= way.Error, " On the sample, that put the results off by "+unit.Percent(op.Estimate.Error)+".") + "\n"
 		}
 	}
 	return text
@@ -74,13 +75,13 @@ func heading(p *plan.Plan) string {
 	}
 	by := unless(proof.Algorithm == "" || proof.Algorithm == search.Algorithms()[0], " by "+proof.Algorithm)
 	return fmt.Sprintf("Plan for %s: %s.\n%s under these estimates, from %s, in %s%s.\n",
-		Printable(p.Workflow.Name), goal(p), verdict, unit.Plural(int64(proof.Options), "option"), unit.Seconds(proof.Took.Seconds()), by)
+		prose.Printable(p.Workflow.Name), goal(p), verdict, unit.Plural(int64(proof.Options), "option"), unit.Seconds(proof.Took.Seconds()), by)
 }
 
 // nearness puts a gap into words. A gap is a share of the plan's own cost, so a wide one would sound narrower than it is.
 func nearness(gap float64) string {
 	if gap < 0.1 || gap >= 1 {
-		return fmt.Sprintf("Within %s of the best", plan.Percent(gap))
+		return fmt.Sprintf("Within %s of the best", unit.Percent(gap))
 	}
 	return fmt.Sprintf("At most %s times as dear as the best", unit.Number(1/(1-gap)))
 }
@@ -110,7 +111,7 @@ func goal(p *plan.Plan) string {
 		}
 	}
 	if text += " at " + rows(p.SourceRowsPerSec); len(limits) > 0 {
-		text += ", with " + plan.And(limits)
+		text += ", with " + prose.And(limits)
 	}
 	if percentile := p.Workflow.Goal.AtPercentile(); percentile > 50 {
 		text += fmt.Sprintf(", taking every estimate at percentile %g", percentile)
@@ -242,7 +243,7 @@ func outcome(p *plan.Plan) string {
 		header[2], other = ">staying", &c.Staying.Outcome
 	} else if b := p.Baseline; b != nil {
 		if header[2], other = ">everything at "+b.Site, &b.Outcome; len(b.Breaks) > 0 {
-			note = Printable(fmt.Sprintf("  Sending everything to %s would break the limit on %s.", b.Site, plan.And(b.Breaks))) + "\n"
+			note = prose.Printable(fmt.Sprintf("  Sending everything to %s would break the limit on %s.", b.Site, prose.And(b.Breaks))) + "\n"
 		}
 	}
 	var lines [][]string
@@ -311,13 +312,13 @@ func definitions(p *plan.Plan) string {
 	if len(p.Rewrites) > 0 {
 		out.WriteString("Rewrites:\n")
 		for _, rewrite := range p.Rewrites {
-			out.WriteString("  " + Printable(rewrite) + "\n")
+			out.WriteString("  " + prose.Printable(rewrite) + "\n")
 		}
 		out.WriteString("\n")
 	}
 	out.WriteString("Operators:\n")
 	for line := range strings.Lines(p.Workflow.String()) {
-		out.WriteString("  " + Printable(strings.TrimSuffix(line, "\n")) + "\n")
+		out.WriteString("  " + prose.Printable(strings.TrimSuffix(line, "\n")) + "\n")
 	}
 	return out.String()
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/tune"
 	"github.com/weir/weir/internal/unit"
 	"github.com/weir/weir/internal/vitals"
@@ -16,7 +16,7 @@ import (
 // Tuning tells how a job fares and how it should be sized. With priced, it speaks of money too.
 func Tuning(r *tune.Report, priced bool) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s on %s, over %s: %s arrive", Printable(r.Name), Printable(r.Engine), unit.Seconds(r.WindowSecs), unit.Rate(r.Rate))
+	fmt.Fprintf(&b, "%s on %s, over %s: %s arrive", prose.Printable(r.Name), prose.Printable(r.Engine), unit.Seconds(r.WindowSecs), unit.Rate(r.Rate))
 	if r.BacklogSecs >= 1 {
 		fmt.Fprintf(&b, ", %s are read, and %s wait (%s)", unit.Rate(r.Read), unit.Plural(int64(r.Pending), "row"), unit.Seconds(r.BacklogSecs))
 	}
@@ -41,17 +41,17 @@ func Tuning(r *tune.Report, priced bool) string {
 	if r.CatchingUp {
 		b.WriteString(", which also clears the backlog")
 	}
-	fmt.Fprintf(&b, ", with no task over %s busy:\n", plan.Percent(r.MostBusy))
+	fmt.Fprintf(&b, ", with no task over %s busy:\n", unit.Percent(r.MostBusy))
 	b.WriteString(grid([]string{"", ">slots", ">money", ">sustains", ">busiest", ">latency", "breaks its limit on"}, [][]string{sizing("now", r.Now), sizing("best", r.Best)}))
 	b.WriteString("\n" + verdict(r, priced) + "\n")
 	for _, note := range r.Notes {
-		b.WriteString("- " + Printable(note) + "\n")
+		b.WriteString("- " + prose.Printable(note) + "\n")
 	}
 	if r.Advice != "" {
 		b.WriteString("\n")
 	}
 	for line := range strings.Lines(r.Advice) {
-		b.WriteString(Printable(strings.TrimSuffix(line, "\n")) + "\n")
+		b.WriteString(prose.Printable(strings.TrimSuffix(line, "\n")) + "\n")
 	}
 	return b.String()
 }

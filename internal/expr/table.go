@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -184,11 +185,9 @@ func unknownFunction(call *syntax.Expr) error {
 	for _, doc := range Reference() {
 		names = append(append(names, doc.Name), doc.Synonyms...)
 	}
-	hint := "; docs/functions.md lists them all"
+	hint := cmp.Or(diag.Hint(call.Text, names), "; docs/functions.md lists them all")
 	if instead := elsewhere[call.Text]; instead != "" {
 		hint = "; " + instead
-	} else if _, near := diag.Closest(call.Text, names); near {
-		hint = diag.Suggest(call.Text, names)
 	}
 	return diag.Errorf(call.Pos, "no function %q%s", call.Text, hint)
 }

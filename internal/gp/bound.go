@@ -4,6 +4,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"github.com/weir/weir/internal/synopsis"
 )
 
 // keep chooses at most most rows, ascending. It picks each as far as can be from those before, then
@@ -114,7 +116,7 @@ func (p *Pool) Add(x []float64, y float64) {
 	hash := uint64(0)
 	for d, v := range x {
 		bits := math.Float64bits(v)
-		if hash = scramble(hash ^ bits); !p.inputs[d].Categorical {
+		if hash = synopsis.Mix(hash ^ bits); !p.inputs[d].Categorical {
 			bits >>= 52
 		}
 		if seen := p.ranges[d]; len(seen) < len(p.latest) || seen[bits] != nil {
@@ -128,14 +130,6 @@ func (p *Pool) Add(x []float64, y float64) {
 		p.ceiling -= p.ceiling / 4
 		maps.DeleteFunc(p.points, func(hash uint64, _ *example) bool { return hash > p.ceiling })
 	}
-}
-
-// scramble is the SplitMix64 generator's step.
-func scramble(x uint64) uint64 {
-	x += 0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
 }
 
 // Data returns the shortlist, oldest first, and each row's number among those added.

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/weir/weir/internal/synopsis"
 )
 
 // An Acquisition says what makes a measurement worth taking. Each works on the logarithm of the cost.
@@ -70,7 +72,7 @@ func (c *Chooser) Next(m *Model, candidates [][]float64, means, costs []float64,
 	case starting && c.Sobol:
 		return nearest(candidates, open, c.sobolPoint(len(tried), len(candidates[0])))
 	case starting || c.Acquisition == Random:
-		return open[rand.New(rand.NewPCG(scramble(c.Seed), scramble(uint64(len(tried))))).IntN(len(open))]
+		return open[rand.New(rand.NewPCG(synopsis.Mix(c.Seed), synopsis.Mix(uint64(len(tried))))).IntN(len(open))]
 	}
 	return c.mostGain(m, candidates, means, costs, open)
 }
@@ -113,11 +115,11 @@ func (c *Chooser) mostGain(m *Model, candidates [][]float64, means, costs []floa
 func (c *Chooser) sobolPoint(index, dimensions int) []float64 {
 	point := make([]float64, dimensions)
 	for d := range point {
-		shift := scramble(scramble(c.Seed) + uint64(d))
+		shift := synopsis.Mix(synopsis.Mix(c.Seed) + uint64(d))
 		if d < sobolDimensions {
 			point[d] = float64(sobol(uint32(index), d)^uint32(shift)) / (1 << 32)
 		} else {
-			point[d] = float64(uint32(scramble(shift+uint64(index)))) / (1 << 32)
+			point[d] = float64(uint32(synopsis.Mix(shift+uint64(index)))) / (1 << 32)
 		}
 	}
 	return point

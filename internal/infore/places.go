@@ -1,6 +1,7 @@
 package infore
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/network"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/unit"
 )
 
@@ -121,14 +123,8 @@ func (g *graph) target(site network.Site, entry *document.Node) (network.Target,
 func brief(targets []network.Target) string {
 	const most = 6
 	var names []string
-	for _, t := range targets[:min(most, len(targets))] {
+	for _, t := range targets {
 		names = append(names, t.Name())
 	}
-	switch {
-	case len(targets) == 0:
-		return "none"
-	case len(targets) > most:
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(targets)-most)
-	}
-	return strings.Join(names, ", ")
+	return cmp.Or(prose.Few(names, most), "none")
 }

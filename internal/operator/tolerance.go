@@ -1,8 +1,9 @@
 package operator
 
 import (
-	"strconv"
 	"strings"
+
+	"github.com/weir/weir/internal/unit"
 )
 
 // A Tolerance is the error that a goal allows. The zero value allows none.
@@ -25,10 +26,7 @@ func (t Tolerance) Errors() (all []float64) {
 }
 
 // Within names an implementation or a form with an error.
-func Within(name string, err float64) string { return name + "-" + Percent(err) }
+func Within(name string, err float64) string { return name + "-" + unit.Percent(err) }
 
 // IsSketch reports whether [Within] made a name.
 func IsSketch(name string) bool { return strings.HasSuffix(name, "%") }
-
-// Percent prints an error.
-func Percent(err float64) string { return strconv.FormatFloat(100*err, 'g', 3, 64) + "%" }

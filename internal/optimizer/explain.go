@@ -102,7 +102,7 @@ func effect(op plan.Placed) string {
 	}
 	switch share := op.Estimate.Outputs[0].BytesPerSec() / op.Estimate.In.BytesPerSec(); {
 	case share < 0.9:
-		return "cuts the bytes to " + plan.Percent(share)
+		return "cuts the bytes to " + unit.Percent(share)
 	case share > 1.5:
 		return "multiplies the bytes by " + unit.Number(share)
 	}

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/weir/weir/internal/cost"
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/search"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -117,7 +117,7 @@ func (t terms) Settings(raise []search.Excess) (settings []string) {
 		case objective == "":
 			setting = plan.ProblemTerms{}.Settings([]search.Excess{e})[0]
 		case objective == search.Utilization:
-			setting = strings.Join(t.slower(e), " and ")
+			setting = prose.And(t.slower(e))
 		case m != nil:
 			setting += suffix("in", m.Name)
 		case t.ownGoals():

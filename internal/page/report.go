@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/draw"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/quality"
 	"github.com/weir/weir/internal/unit"
 )
@@ -24,7 +25,7 @@ type markup struct{ bytes.Buffer }
 func (m *markup) add(format string, args ...any) {
 	for i, arg := range args {
 		if text, ok := arg.(string); ok {
-			args[i] = html.EscapeString(draw.Printable(text))
+			args[i] = html.EscapeString(prose.Printable(text))
 		}
 	}
 	fmt.Fprintf(m, format, args...)

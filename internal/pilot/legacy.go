@@ -12,6 +12,7 @@ import (
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/platform"
+	"github.com/weir/weir/internal/prose"
 )
 
 // isEmbedded reports whether a job's target runs Weir's own engine: it is an agent, or this process.
@@ -86,7 +87,7 @@ func (s *stage) inherit(earlier ...*stage) error {
 		}
 		if !isEmbedded(j.Target) && len(j.Legacy.From) > 1 {
 			return fmt.Errorf("the plan would merge the jobs %s on %s, and a job there can go on from only one savepoint",
-				strings.Join(slices.Sorted(maps.Keys(j.Legacy.From)), " and "), Where(j.Target))
+				prose.And(slices.Sorted(maps.Keys(j.Legacy.From))), Where(j.Target))
 		}
 	}
 	return nil

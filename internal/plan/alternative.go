@@ -20,7 +20,7 @@ func Elsewhere(a search.Alternative, cost float64) string {
 	case a.Elsewhere == nil:
 		return "no plan with it elsewhere was found in the time"
 	case a.Cost < cost*(1-same):
-		return fmt.Sprintf("at %s a plan costs %s less", a.Site, Percent(1-a.Cost/cost))
+		return fmt.Sprintf("at %s a plan costs %s less", a.Site, unit.Percent(1-a.Cost/cost))
 	case a.Cost <= cost*(1+same):
 		return a.Site + " would do as well"
 	}
@@ -38,5 +38,5 @@ func dearer(ratio float64) string {
 	if ratio >= 2 {
 		return unit.Number(ratio) + "× as much"
 	}
-	return Percent(ratio-1) + " more"
+	return unit.Percent(ratio-1) + " more"
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/search"
 )
 
@@ -36,7 +37,7 @@ func Explain(d search.Diagnosis, terms Terms) (sentences []string) {
 	}
 	var remedies []string
 	for _, remedy := range d.Remedies {
-		remedies = append(remedies, And(terms.Settings(remedy.Raise)))
+		remedies = append(remedies, prose.And(terms.Settings(remedy.Raise)))
 	}
 	if len(remedies) == 0 {
 		return append(sentences, "time ran out before limits that work were found; allow more with --time-limit")
@@ -71,7 +72,7 @@ func explainConflict(conflict search.Conflict, terms Terms) (sentences []string)
 	if more := len(conflict.Limits) - len(names); more > 0 {
 		names = append(names, fmt.Sprint(more, " more"))
 	}
-	summary, given := "the limits on "+And(names)+" cannot be met together", "keeping the others, "
+	summary, given := "the limits on "+prose.And(names)+" cannot be met together", "keeping the others, "
 	if !conflict.Minimal {
 		summary += " (time ran out before that list was narrowed down)"
 	}
@@ -125,14 +126,6 @@ func because(c *search.Cause) string {
 		return ", because of " + strings.Join(c.Operators, " → ") + " on " + c.Target
 	}
 	return ", because of the cores of " + c.Target
-}
-
-// And joins words as a sentence does.
-func And(words []string) string {
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
 }
 
 // Rounded spells x as a file could, to three digits. With [math.Ceil] or [math.Floor], a limit of that value still admits x.

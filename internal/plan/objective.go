@@ -47,8 +47,5 @@ func Value(objective search.Objective, x float64) string {
 	case search.Money:
 		return unit.Number(x) + "/h"
 	}
-	return Percent(x)
+	return unit.Percent(x)
 }
-
-// Percent prints a share.
-func Percent(share float64) string { return unit.Number(100*share) + "%" }

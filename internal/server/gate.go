@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/page"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/remote"
 )
 
@@ -24,7 +25,7 @@ func (s *Server) handler() http.Handler {
 	for path, allowed := range methods {
 		mux.Handle(path, s.gate(route{path: path, public: true, serve: func(c *call) error {
 			c.w.Header().Set("Allow", strings.Join(allowed, ", "))
-			return &refusal{http.StatusMethodNotAllowed, fmt.Sprintf("%s takes %s, not %s", c.r.URL.Path, strings.Join(allowed, " or "), c.r.Method)}
+			return &refusal{http.StatusMethodNotAllowed, fmt.Sprintf("%s takes %s, not %s", c.r.URL.Path, prose.Or(allowed), c.r.Method)}
 		}}))
 	}
 	mux.Handle("/", s.gate(route{path: "other", public: true, serve: func(c *call) error {

@@ -113,8 +113,8 @@ func (c *compiler) tableNamed(t *syntax.Table, scope *definition) relation {
 
 // suggestTable offers an entry of WITH, or a file in the working directory.
 func (c *compilation) suggestTable(name string, defined []string) string {
-	if _, near := diag.Closest(name, defined); near {
-		return diag.Suggest(name, defined)
+	if hint := diag.Hint(name, defined); hint != "" {
+		return hint
 	}
 	example := name + ".csv"
 	var entries []os.DirEntry

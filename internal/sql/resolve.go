@@ -9,6 +9,7 @@ import (
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/expr"
 	"github.com/weir/weir/internal/operator/order"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/syntax"
 )
 
@@ -225,7 +226,7 @@ func (c *compiler) ambiguous(e *syntax.Expr, matches []match) *syntax.Expr {
 		}
 		choices = append(choices, choice)
 	}
-	return c.mistake(e.Pos, "more than one table has %s; write %s", e, strings.Join(choices, " or "))
+	return c.mistake(e.Pos, "more than one table has %s; write %s", e, prose.Or(choices))
 }
 
 func (c *compiler) explainUnknown(path []string, r relation, in clause) string {

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/optimizer"
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/unit"
 	"github.com/weir/weir/internal/vitals"
 )
@@ -80,7 +80,7 @@ func (p *Pilot) Assess(ctx context.Context, rate float64) (*Assessment, error) {
 
 	var urge *pressure
 	if len(a.AsItIs.Breaks) > 0 {
-		urge = &pressure{Limit, fmt.Sprintf("at %s it breaks its limit on %s", unit.Rate(a.Rate), strings.Join(a.AsItIs.Breaks, " and "))}
+		urge = &pressure{Limit, fmt.Sprintf("at %s it breaks its limit on %s", unit.Rate(a.Rate), prose.And(a.AsItIs.Breaks))}
 	}
 	if horizon := p.config.Horizon.Seconds(); best == running || urge == nil && p.backlogged() && best.capacity <= running.capacity {
 		a.Decision = p.stay(running, urge)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weir/weir/internal/forecast"
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/unit"
 )
 
@@ -145,7 +146,7 @@ func (p *Pilot) pressure(ctx context.Context, now time.Time, running *offer) *pr
 		return behind("too little to drain its backlog of %s in time", unit.Seconds(backlog))
 	case running.room < running.capacity && (d.smooth > leastHelp*running.room || least > running.room && p.readings.age() >= p.windows(3)) || running.room == 0:
 		if v := p.ladder.judge(ctx, running, p.ladder.step(rate)); v != nil && len(v.Breaks) > 0 {
-			return &pressure{Limit, fmt.Sprintf("at %s it breaks its limit on %s", unit.Rate(rate), strings.Join(v.Breaks, " and "))}
+			return &pressure{Limit, fmt.Sprintf("at %s it breaks its limit on %s", unit.Rate(rate), prose.And(v.Breaks))}
 		}
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/unit"
 )
 
@@ -28,12 +27,12 @@ func (p *Pilot) relieve(held Decision, running *offer, pressed bool) Decision {
 	}
 	if math.Abs(share-p.shed) < 0.05 && (share > 0 || p.shed == 0) {
 		if held.Evidence.Shed = p.shed; p.shed > 0 {
-			held.Cause, held.Reason = Behind, "it goes on dropping "+plan.Percent(p.shed)+" of the rows"
+			held.Cause, held.Reason = Behind, "it goes on dropping "+unit.Percent(p.shed)+" of the rows"
 		}
 		return held
 	}
 	decision := Decision{Action: Shed, Cause: Behind, Evidence: held.Evidence}
-	decision.Reason = fmt.Sprintf("%s arrive and it can do %s, so %s of the rows are dropped", unit.Rate(d.now()), unit.Rate(capacity), plan.Percent(share))
+	decision.Reason = fmt.Sprintf("%s arrive and it can do %s, so %s of the rows are dropped", unit.Rate(d.now()), unit.Rate(capacity), unit.Percent(share))
 	if decision.Evidence.Shed = share; share == 0 {
 		decision.Cause, decision.Reason = Steady, "it keeps up again, so no more rows are dropped"
 	}

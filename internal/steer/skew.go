@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/matrix"
 	"github.com/weir/weir/internal/unit"
 	"github.com/weir/weir/internal/vitals"
 )
@@ -31,7 +31,7 @@ func (s *Stage) spread(r vitals.Rates) {
 	if len(busy) == 1 || !s.measurable() {
 		return
 	}
-	due, share := s.due(len(busy)), slices.Max(busy)/sum(busy)
+	due, share := s.due(len(busy)), slices.Max(busy)/matrix.Sum(busy)
 	if s.Hot = 0; s.parted() && share > uneven*due {
 		s.Hot = (share - due) / (1 - due)
 	}
@@ -69,7 +69,7 @@ func (s *Stage) due(tasks int) float64 {
 func (s *Stage) Share(tasks int) float64 {
 	due := s.due(tasks)
 	if busy := s.stint.busy; s.Hot == 0 && len(busy) > 1 && s.measurable() {
-		return min(1, due*max(1, slices.Max(busy)/sum(busy)/s.due(len(busy))))
+		return min(1, due*max(1, slices.Max(busy)/matrix.Sum(busy)/s.due(len(busy))))
 	}
 	return s.Hot + (1-s.Hot)*due
 }
@@ -92,7 +92,7 @@ func (s *Stage) CeilingAt(tasks int) string {
 	case !s.Spent(tasks):
 		return ""
 	case s.Hot > 0:
-		return fmt.Sprintf("one task has %s of its work", plan.Percent(s.Share(tasks)))
+		return fmt.Sprintf("one task has %s of its work", unit.Percent(s.Share(tasks)))
 	}
 	return "its tasks slow each other down"
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/weir/weir/internal/matrix"
 	"github.com/weir/weir/internal/online"
 	"github.com/weir/weir/internal/vitals"
 )
@@ -111,7 +112,7 @@ func (s *Stage) become(v *vitals.Vertex) {
 // seed counts a long interval as so many windows.
 func (s *Stage) seed(r vitals.Rates, offered, windows float64) {
 	rows := r.RowsIn - r.RowsShed
-	s.work.add(windows*sum(r.Busy), windows*rows)
+	s.work.add(windows*matrix.Sum(r.Busy), windows*rows)
 	s.selectivity.add(windows*r.RowsOut, windows*rows)
 	s.uptake.add(windows*r.RowsIn, windows*offered)
 }
@@ -178,7 +179,7 @@ func (s *Stage) weigh(busy, rows float64) (surprised bool) {
 // whatever it reports: its fetcher works on another thread.
 func (s *Stage) fetching(r vitals.Rates) float64 {
 	const lagSecs = 5
-	busy := sum(r.Busy)
+	busy := matrix.Sum(r.Busy)
 	if !s.source() || r.RowsIn == 0 {
 		return busy
 	}
@@ -273,11 +274,4 @@ func (s *Stage) extrapolate(tasks int, rows float64) float64 {
 	x[0] = p
 	y, _ := s.relation.Predict(x[:])
 	return min(max(y, min(edge, bound)), max(edge, bound))
-}
-
-func sum(all []float64) (total float64) {
-	for _, x := range all {
-		total += x
-	}
-	return total
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weir/weir/internal/optimizer"
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/search"
 	"github.com/weir/weir/internal/steer"
 	"github.com/weir/weir/internal/unit"
@@ -143,7 +144,7 @@ func (j *Job) annotate(r *Report, a *steer.Assessment, bottleneck *vitals.Vertex
 			note("%q stays as it is: %s.", name, stage.Fixed())
 		case stage.Hot > 0:
 			note("%q is skewed: one task has %s of its work. Any number of tasks could do at most %s times as much as these; a finer key would lift that.",
-				name, plan.Percent(stage.Share(row.Tasks)), unit.Number(stage.Share(row.Tasks)/stage.Hot))
+				name, unit.Percent(stage.Share(row.Tasks)), unit.Number(stage.Share(row.Tasks)/stage.Hot))
 		case parts > 0 && stage.Share(row.Tasks)*float64(row.Tasks) > 1.2 && len(a.Model.Snapshot.Vertices[i].Inputs) == 0:
 			note("%q shares %s unevenly among %d tasks.", name, unit.Plural(int64(parts), "partition"), row.Tasks)
 		case parts > 0 && stage.Share(row.Tasks)*float64(row.Tasks) > 1.2:
@@ -157,7 +158,7 @@ func (j *Job) annotate(r *Report, a *steer.Assessment, bottleneck *vitals.Vertex
 		}
 	}
 	if untried != nil {
-		note("Light load overstates what a task can do, so %s may shrink further once measured at this size.", strings.Join(untried, " and "))
+		note("Light load overstates what a task can do, so %s may shrink further once measured at this size.", prose.And(untried))
 	}
 	if bottleneck != nil && len(bottleneck.Operators) >= longChain && r.Now.Utilization >= 0.5 {
 		note("The bottleneck is a chain of %d operators, which share one thread and one parallelism: %s. startNewChain() before the dearest, or pipeline.operator-chaining.enabled: false for one run, shows which it is and lets it be sized alone.",

@@ -58,6 +58,9 @@ func Number(x float64) string {
 	return strconv.FormatFloat(x, 'g', 3, 64)
 }
 
+// Percent prints a share of 1 to three significant digits.
+func Percent(share float64) string { return Number(100*share) + "%" }
+
 // Count prints n with its thousands set apart.
 func Count(n int64) string {
 	text := strconv.FormatInt(n, 10)

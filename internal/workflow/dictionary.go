@@ -125,7 +125,7 @@ func (d *Dictionary) check() error {
 		switch isNew := !slices.Contains(builtIn, entry.Type) && !defined[entry.Type]; {
 		case entry.Type == "":
 		case isNew && len(entry.Implementations) == 0:
-			errs.Addf(entry.At.Of("type"), "the new type %q needs implementations, with their costs%s", entry.Type, nearly(entry.Type, builtIn))
+			errs.Addf(entry.At.Of("type"), "the new type %q needs implementations, with their costs%s", entry.Type, diag.Hint(entry.Type, builtIn))
 		case !isNew && (entry.Inputs > 0 || entry.Adds != nil):
 			errs.Addf(entry.At.Of("type"), "%q is defined already, so its inputs and columns cannot be set here", entry.Type)
 		}
@@ -137,14 +137,6 @@ func (d *Dictionary) check() error {
 		}
 	}
 	return errs.Err()
-}
-
-// nearly is diag.Suggest without the list of choices.
-func nearly(word string, known []string) string {
-	if _, ok := diag.Closest(word, known); ok {
-		return diag.Suggest(word, known)
-	}
-	return ""
 }
 
 func typeNames(specs []operator.Spec) []string {

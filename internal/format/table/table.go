@@ -5,14 +5,13 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/cell"
+	"github.com/weir/weir/internal/prose"
 )
 
 const (
@@ -45,7 +44,7 @@ type column struct {
 func NewWriter(out io.Writer, schema batch.Schema, live bool) format.Writer {
 	w := &writer{Buffer: format.Buffer{Out: out}, live: live}
 	for _, c := range schema {
-		name := escape(c.Name)
+		name := prose.Printable(c.Name)
 		w.columns = append(w.columns, column{name: name, width: width(name), right: c.Type.Numeric()})
 	}
 	return w
@@ -76,7 +75,7 @@ func (w *writer) show(c *column, v *batch.Vector, row int) string {
 	if string(w.scratch) == null {
 		return strconv.Quote(null)
 	}
-	return escape(string(w.scratch))
+	return prose.Printable(string(w.scratch))
 }
 
 // release lays out the rows that are held, after the header if they are the first.
@@ -129,31 +128,9 @@ func (w *writer) Close() error {
 
 func (*writer) Warnings() []string { return nil }
 
-// escape spells out what would move the cursor, command the terminal or reorder the line.
-func escape(text string) string {
-	if isPlain(text) {
-		return text
-	}
-	var out strings.Builder
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) || r == utf8.RuneError && size == 1 {
-			out.WriteString(strings.Trim(strconv.QuoteToASCII(text[:size]), `"`))
-		} else {
-			out.WriteRune(r)
-		}
-		text = text[size:]
-	}
-	return out.String()
-}
-
 func width(text string) int {
-	if isPlain(text) {
+	if prose.IsPlain(text) {
 		return len(text)
 	}
 	return uniseg.StringWidth(text)
-}
-
-func isPlain(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
 }

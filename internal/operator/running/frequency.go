@@ -73,7 +73,7 @@ func (f *Frequency) Bind(inputs []operator.Input) (*operator.Step, error) {
 			in: exact.in, time: exact.time, reads: exact.keys, adds: exact.adds, until: exact.until, fresh: func() *sketch { return &sketch{Sketch: spec.New()} }, visit: countRoughly,
 		}.implementation(operator.Within("count-min", e))
 		sketched.Error, sketched.GroupBytes = e, spec.FixedBytes()
-		sketched.Bound = fmt.Sprintf("a count is never low and, with %.12g%% confidence, high by at most %s of all the rows counted", 100*spec.Confidence, operator.Percent(e))
+		sketched.Bound = fmt.Sprintf("a count is never low and, with %.12g%% confidence, high by at most %s of all the rows counted", 100*spec.Confidence, unit.Percent(e))
 		step.Implementations = append(step.Implementations, sketched)
 	}
 	step.Growth = operator.Growth{Span: f.Per.Micros()}

@@ -13,6 +13,7 @@ import (
 	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/synopsis"
 	"github.com/weir/weir/internal/syntax"
+	"github.com/weir/weir/internal/unit"
 )
 
 // Correlate finds the pairs of series that move together.
@@ -93,7 +94,7 @@ func (c *Correlate) Bind(inputs []operator.Input) (*operator.Step, error) {
 	offer("dft", synopsis.ByDFT, 0.75, 0, "")
 	offer("every-pair", synopsis.EveryPair, 0.98, 0, "")
 	for _, missed := range c.Tolerance.Errors() {
-		offer(operator.Within("hyperplanes", missed), synopsis.ByHyperplanes, 0.3, missed, "each pair is missed with a chance of at most "+operator.Percent(missed)+", and none is false")
+		offer(operator.Within("hyperplanes", missed), synopsis.ByHyperplanes, 0.3, missed, "each pair is missed with a chance of at most "+unit.Percent(missed)+", and none is false")
 	}
 	step.Growth, step.Summarises = operator.Growth{Squared: true}, true
 	return step, nil

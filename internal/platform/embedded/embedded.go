@@ -7,13 +7,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/hardware"
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/platform"
+	"github.com/weir/weir/internal/prose"
 )
 
 // Platform is this process. With no MemoryBytes, state may take a third of the memory
@@ -51,5 +51,5 @@ func StandIns(p *plan.Plan) string {
 	if len(others) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("the embedded engine stands in for %s: rows and bytes are real, but times are not that engine's", strings.Join(others, " and "))
+	return fmt.Sprintf("the embedded engine stands in for %s: rows and bytes are real, but times are not that engine's", prose.And(others))
 }
