@@ -42,10 +42,10 @@ func Conformance(r *conform.Report) string {
 		if f.Unknown {
 			note = "not in the model"
 		}
-		activities = append(activities, []string{f.Activity, unlessZero(int64(f.Skipped)), unlessZero(int64(f.Unexpected)), strconv.Itoa(f.Cases), note})
+		activities = append(activities, []string{f.Activity, some(f.Skipped), some(f.Unexpected), strconv.Itoa(f.Cases), note})
 	}
 	for _, f := range r.Places {
-		places = append(places, []string{f.Place, unlessZero(f.Missing), unlessZero(f.Remaining)})
+		places = append(places, []string{f.Place, some(f.Missing), some(f.Remaining)})
 	}
 	out.WriteString(firstFaults([]string{"ACTIVITY", ">SKIPPED", ">UNEXPECTED", ">CASES", ""}, activities))
 	out.WriteString(firstFaults([]string{"PLACE", ">MISSING", ">REMAINING"}, places))
@@ -61,20 +61,11 @@ func outOfOne(score float64) string {
 	return strconv.FormatFloat(score, 'f', 3, 64)
 }
 
-func unlessZero(n int64) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.FormatInt(n, 10)
-}
-
 func firstFaults(header []string, rows [][]string) string {
 	if len(rows) == 0 {
 		return ""
-	} else if len(rows) > faultsShown {
-		return "\n" + grid(header, rows[:faultsShown]) + fmt.Sprintf("  and %d more\n", len(rows)-faultsShown)
 	}
-	return "\n" + grid(header, rows)
+	return "\n" + shortGrid(faultsShown, header, rows)
 }
 
 func worstVariants(variants []*conform.Variant) string {

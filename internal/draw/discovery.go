@@ -62,46 +62,31 @@ func contest(r *discover.Result) string {
 	return text + fmt.Sprintf("\nRecommended: --miner %s, %s.\n", r.Options, conform.Rule)
 }
 
-// shortGrid is a grid of the first rows.
-func shortGrid(header []string, rows [][]string) string {
-	if len(rows) <= mostListed {
-		return grid(header, rows)
-	}
-	return grid(header, rows[:mostListed]) + fmt.Sprintf("  and %s more\n", unit.Count(int64(len(rows)-mostListed)))
-}
-
-func countOrBlank(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return unit.Count(int64(n))
-}
-
 func followsTables(f *mine.Follows) string {
 	var activities, edges [][]string
 	for _, a := range f.Activities {
-		activities = append(activities, []string{a.Name, countOrBlank(a.Count), countOrBlank(a.Starts), countOrBlank(a.Ends)})
+		activities = append(activities, []string{a.Name, some(a.Count), some(a.Starts), some(a.Ends)})
 	}
 	for _, e := range f.Edges {
-		row := []string{e.From, e.To, countOrBlank(e.Count), "", "", ""}
+		row := []string{e.From, e.To, some(e.Count), "", "", ""}
 		if d := e.Duration; d != nil {
 			row[3], row[4], row[5] = unit.Seconds(d.Median), unit.Seconds(d.Mean), unit.Seconds(d.Max)
 		}
 		edges = append(edges, row)
 	}
-	text := shortGrid([]string{"activity", ">events", ">starts", ">ends"}, activities)
+	text := shortGrid(mostListed, []string{"activity", ">events", ">starts", ">ends"}, activities)
 	if edges == nil {
 		return text + "No event follows another.\n"
 	}
-	return text + "\n" + shortGrid([]string{"from", "to", ">count", ">median", ">mean", ">longest"}, edges)
+	return text + "\n" + shortGrid(mostListed, []string{"from", "to", ">count", ">median", ">mean", ">longest"}, edges)
 }
 
 func dependencyTable(dependencies []mine.Dependency) string {
 	var rows [][]string
 	for _, d := range slices.SortedStableFunc(slices.Values(dependencies), func(a, b mine.Dependency) int { return b.Count - a.Count }) {
-		rows = append(rows, []string{d.From, d.To, countOrBlank(d.Count), fmt.Sprintf("%.3f", d.Measure)})
+		rows = append(rows, []string{d.From, d.To, some(d.Count), fmt.Sprintf("%.3f", d.Measure)})
 	}
-	return shortGrid([]string{"from", "to", ">count", ">dependency"}, rows)
+	return shortGrid(mostListed, []string{"from", "to", ">count", ">dependency"}, rows)
 }
 
 func placeTable(n *petri.Net) string {
@@ -119,7 +104,7 @@ func placeTable(n *petri.Net) string {
 	for p, id := range n.Places {
 		rows = append(rows, []string{id, list(before[p]), list(after[p])})
 	}
-	return shortGrid([]string{"place", "after one of", "comes one of"}, rows)
+	return shortGrid(mostListed, []string{"place", "after one of", "comes one of"}, rows)
 }
 
 // outlineTree writes a node after first, and the lines of its children after rest.

@@ -63,22 +63,7 @@ func profile(p hardware.Profile) string {
 	})
 }
 
-// These leave a cell empty for zero.
-
-func some(n int) string { return unless(n == 0, unit.Count(int64(n))) }
-
-func seconds(secs float64) string { return unless(secs == 0, unit.Seconds(secs)) }
-
-func size(bytes float64) string { return unless(bytes == 0, unit.Size(bytes).String()) }
-
 func factor(x float64) string { return unless(x == 0, fmt.Sprintf("%.0f%%", 100*(x-1))) }
-
-func unless(empty bool, text string) string {
-	if empty {
-		return ""
-	}
-	return text
-}
 
 func examples(s cost.Summary) string {
 	var lines [][]string
@@ -109,9 +94,4 @@ func Trials(results []bench.Result) string {
 		})
 	}
 	return grid([]string{"operator", ">rate", ">tasks", ">row size", ">keys", "source", "sink", ">sustains", ">latency", ">cpu a row", ">state", "note"}, lines)
-}
-
-// Calibrating is one line on how far a calibration has come.
-func Calibrating(p bench.Progress) string {
-	return fmt.Sprintf("%s  %s, measuring %s", bar(p.Elapsed.Seconds()/p.Budget.Seconds()), unit.Plural(int64(p.Trials), "micro-benchmark"), cmp.Or(p.Subject, "the hardware"))
 }

@@ -46,11 +46,11 @@ func StoredTable(d table.Description) string {
 
 // Advice tells how a table might be laid out and indexed.
 func Advice(a *table.Advice) string {
-	text := fmt.Sprintf("The last %s read %.3g%% of the table's bytes on average.\n", map[bool]string{true: "query", false: fmt.Sprint(a.Queries, " queries")}[a.Queries == 1], 100*a.Now)
+	text := fmt.Sprintf("The last %s read %s of the table's bytes on average.\n", map[bool]string{true: "query", false: fmt.Sprint(a.Queries, " queries")}[a.Queries == 1], unit.Percent(a.Now))
 	if !a.Helps() {
 		return text + "Nothing that was tried would read less.\n"
 	}
-	text += fmt.Sprintf("With the following they would read about %.3g%%, which saves %.0f%%.\n\n", 100*a.Predicted, 100*(1-a.Predicted/a.Now))
+	text += fmt.Sprintf("With the following they would read about %s, which saves %.0f%%.\n\n", unit.Percent(a.Predicted), 100*(1-a.Predicted/a.Now))
 	if a.Layout != "" {
 		text += "  layout   " + prose.Printable(a.Layout) + "\n"
 	}

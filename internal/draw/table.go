@@ -1,4 +1,3 @@
-// Package draw shows plans and runs: as text for people, as JSON, and as Mermaid.
 package draw
 
 import (
@@ -8,6 +7,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/weir/weir/internal/prose"
+	"github.com/weir/weir/internal/unit"
 )
 
 // grid lays out rows under a header, indented and without borders. A heading
@@ -36,3 +36,26 @@ func grid(header []string, rows [][]string) string {
 	}
 	return t.Render() + "\n"
 }
+
+// shortGrid is a grid of no more than most rows, which counts the rest.
+func shortGrid(most int, header []string, rows [][]string) string {
+	if len(rows) <= most {
+		return grid(header, rows)
+	}
+	return grid(header, rows[:most]) + "  and " + unit.Count(int64(len(rows)-most)) + " more\n"
+}
+
+func unless(empty bool, text string) string {
+	if empty {
+		return ""
+	}
+	return text
+}
+
+// These leave a cell empty for zero.
+
+func some[N int | int64](n N) string { return unless(n == 0, unit.Count(int64(n))) }
+
+func seconds(secs float64) string { return unless(secs == 0, unit.Seconds(secs)) }
+
+func size(bytes float64) string { return unless(bytes == 0, unit.Size(bytes).String()) }

@@ -12,6 +12,8 @@ import (
 	"html"
 	"io/fs"
 	"regexp"
+
+	"github.com/weir/weir/internal/prose"
 )
 
 //go:embed web/*.html web/*.css web/*.js web/*.svg
@@ -35,26 +37,38 @@ func Drawing(view, title string, data any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var style, script bytes.Buffer
-	for _, name := range []string{"base.css", "plan.css"} {
-		text, _ := fs.ReadFile(Files(), name) // it is embedded
-		style.Write(text)
-	}
+	var script bytes.Buffer
 	if err := bundle(&script, "drawing.js", map[string]bool{}); err != nil {
 		return nil, err
 	}
-	return fmt.Appendf([]byte(DrawingStart), `<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src %s; script-src %s">
-<title>%s · Weir</title>
-<style>%s</style>
-<noscript>This drawing needs JavaScript.</noscript>
+	text, _ := head(DrawingStart, title, "plan.css", script.Bytes())
+	return fmt.Appendf(text, `<noscript>This drawing needs JavaScript.</noscript>
 <script type="application/json" id="payload">%s</script>
 <script type="module">%s</script>
 </html>
-`, digest(style.Bytes()), digest(script.Bytes()), html.EscapeString(title), &style, payload, &script), nil
+`, payload, &script), nil
 }
+
+// head begins a page that needs no other file. Its policy allows only its own style, and the script if it has one.
+func head(start, title, sheet string, script []byte) (text []byte, policy string) {
+	var style []byte
+	for _, name := range []string{"base.css", sheet} {
+		rules, _ := fs.ReadFile(Files(), name) // it is embedded
+		style = append(style, rules...)
+	}
+	if policy = "default-src 'none'; style-src " + digest(style); script != nil {
+		policy += "; script-src " + digest(script)
+	}
+	return fmt.Appendf([]byte(start), `<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="%s">
+<title>%s · Weir</title>
+<style>%s</style>
+`, policy, escape(title), style), policy
+}
+
+func escape(text string) string { return html.EscapeString(prose.Printable(text)) }
 
 // digest is how a Content-Security-Policy allows one style or script.
 func digest(text []byte) string {

@@ -4,14 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"html"
-	"io/fs"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/draw"
-	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/quality"
 	"github.com/weir/weir/internal/unit"
 )
@@ -25,7 +22,7 @@ type markup struct{ bytes.Buffer }
 func (m *markup) add(format string, args ...any) {
 	for i, arg := range args {
 		if text, ok := arg.(string); ok {
-			args[i] = html.EscapeString(prose.Printable(text))
+			args[i] = escape(text)
 		}
 	}
 	fmt.Fprintf(m, format, args...)
@@ -33,22 +30,12 @@ func (m *markup) add(format string, args ...any) {
 
 // Report returns a report on data as a page that needs no other file and no script, and that page's Content-Security-Policy.
 func Report(r *quality.Report) (text []byte, policy string) {
-	var style []byte
-	for _, name := range []string{"base.css", "report.css"} {
-		sheet, _ := fs.ReadFile(Files(), name) // it is embedded
-		style = append(style, sheet...)
-	}
-	policy = "default-src 'none'; style-src " + digest(style)
 	m, subject := &markup{}, draw.QualitySubject(r.Inputs)
-	m.add(ReportStart+`<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="%s">
-<title>%s · Weir</title>
-<style>%s</style>
-<main>
+	text, policy = head(ReportStart, subject, "report.css", nil)
+	m.Write(text)
+	m.add(`<main>
 <header><h1>Data quality <span class="chip %s">%s</span></h1><p>%s</p><p class="note">weir quality %s`,
-		policy, subject, style, map[bool]string{true: "good", false: "bad"}[r.Errors == 0], draw.QualityVerdict(r), subject, r.Kind)
+		map[bool]string{true: "good", false: "bad"}[r.Errors == 0], draw.QualityVerdict(r), subject, r.Kind)
 	if r.ID > 0 {
 		m.add(` · report %d · %s`, r.ID, r.At.Format(time.RFC3339))
 	}
