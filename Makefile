@@ -52,9 +52,9 @@ $(NODE_BIN)/eslint:
 $(LINTER):
 	GOBIN=$(CURDIR)/.tools/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
 
-# Refreshes the schemas and the reference pages from the code that they describe.
+# Refreshes the schemas and the reference pages from the code that they describe, and the linter's rules from the floors.
 generate:
-	go test ./internal/workflow ./internal/expr ./internal/platform -run TestManualIsFresh -rewrite
+	go test ./internal/floors ./internal/workflow ./internal/expr ./internal/platform -run TestManualIsFresh -rewrite
 
 # Kafka, Flink, Spark, a schema registry, an MQTT broker, PostgreSQL and an S3 server on loopback. They need Java 17, Maven, OpenSSL and micromamba.
 cluster:
