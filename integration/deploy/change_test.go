@@ -30,7 +30,7 @@ import (
 // changing writes each row, and counts them in two steps. Some windows are open at any change.
 const changing = `name: %[1]s
 delivery: %[2]s
-checkpoint_every: 500ms
+checkpoint_interval: 500ms
 network:
   sites:
     - {name: north, platforms: [{type: embedded, cores: 4%[3]s}]}

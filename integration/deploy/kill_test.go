@@ -41,7 +41,7 @@ func TestKillingAnythingLosesNoRow(t *testing.T) {
 	b.harbours(a.endpoint(), "flink", "spark")
 	input, send := b.topic("in", 2)
 	const common = `network: network.yaml
-checkpoint_every: 300ms
+checkpoint_interval: 300ms
 operators:
 - {name: rows, type: source, from: "%[1]s/%[2]s", time: t, lateness: 1s, idle: 1h, rate: 1000/s, site: north, columns: {id: integer, k: integer, t: time}}
 - {name: passed, type: map, input: rows, select: [id, k, t, "id + 1 AS next"], platform: flink, parallelism: 2}

@@ -87,7 +87,7 @@ func TestPullsOutlastKillsAndASilentSite(t *testing.T) {
 	b.write("live.yaml", `name: %[5]s
 network: network.yaml
 delivery: exactly-once
-checkpoint_every: 100ms
+checkpoint_interval: 100ms
 operators:
 - {name: ais, `+source+`, sites: [north, south], from: "%[6]s/%[5]s-{site}", idle: 1h}
 - {name: again, `+source+`, sites: [south, north], from: "%[6]s/%[5]s-{site}", idle: 1h}`+operators,

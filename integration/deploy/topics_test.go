@@ -181,7 +181,7 @@ func TestFlinkLosesNoWindowOfWindows(t *testing.T) {
 	b := benchWith(t, cluster.Kafka, cluster.JobManager)
 	input, send := b.topic("in", 1)
 	b.write("w.yaml", `name: %[1]s
-checkpoint_every: 10m
+checkpoint_interval: 10m
 network: {sites: [%[2]s]}
 operators:
 - {name: events, type: source, from: "%[3]s/%[4]s", time: t, lateness: 0s, idle: 1h, %[5]s, platform: flink}

@@ -240,7 +240,7 @@ func TestAStreamFromATableToATableIsExactAcrossKills(t *testing.T) {
 	l := newLake(t, 3000)
 	l.weir("table", "create", "first", "--from", l.rows, "--file-rows", "40")
 	path := inFolder(t, l.dir, `delivery: exactly-once
-checkpoint_every: 5ms
+checkpoint_interval: 5ms
 operators:
 - {name: rows, type: source, from: "table:first", replay: true, rate: 5000/s}
 - {name: copy, type: sink, input: rows, to: "table:second"}

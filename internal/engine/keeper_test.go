@@ -23,8 +23,8 @@ import (
 var newFixture = flag.String("fixture", "", "write a checkpoint of this version to the given folder")
 
 const (
-	exactly = "delivery: exactly-once\ncheckpoint_every: 10ms\n"
-	rarely  = "delivery: exactly-once\ncheckpoint_every: 1h\n"
+	exactly = "delivery: exactly-once\ncheckpoint_interval: 10ms\n"
+	rarely  = "delivery: exactly-once\ncheckpoint_interval: 1h\n"
 
 	windows = `operators:
   - {name: in, type: source, from: "-", time: t, lateness: 0s}
@@ -80,7 +80,7 @@ func TestStoppedJobGoesOnWithItsOpenWindows(t *testing.T) {
 func TestGuaranteeDecidesWhenRowsLeave(t *testing.T) {
 	for guarantee, want := range map[string]string{"exactly-once": "", "at-least-once": "1 w-1 2 w0"} {
 		dir, in, out := t.TempDir(), &script{pieces: counting(2), open: true}, &recorder{}
-		job, _ := start(t, planOf(t, dir, "checkpoint_every: 1h\ndelivery: "+guarantee+"\n"+copying, in, out), Config{Checkpoints: dir})
+		job, _ := start(t, planOf(t, dir, "checkpoint_interval: 1h\ndelivery: "+guarantee+"\n"+copying, in, out), Config{Checkpoints: dir})
 		eventually(t, "both rows were spooled", func() bool { return job.shipments[0].spool.Status().Count == 4 })
 		_, err := job.shipments[0].spool.Drain(t.Context())
 		if must(t, err); out.String() != want || in.safe() != 0 {

@@ -31,7 +31,7 @@ import (
 // counting numbers rows, counts them by key and window, and writes both. The site office has no agent.
 const counting = `name: counting
 delivery: %s
-checkpoint_every: 100ms
+checkpoint_interval: 100ms
 network:
   sites:
     - {name: north, broker: "kafka://%s", platforms: [{type: embedded, cores: 4, endpoint: %q}]}

@@ -18,7 +18,7 @@ const (
 // Delivery says what a failure may do to the results.
 type Delivery struct {
 	Guarantee  string        `json:"delivery,omitempty" enum:"at-least-once,exactly-once" doc:"Whether a row may count twice after a failure, which is the default. With exactly-once, output waits for the next checkpoint."`
-	Checkpoint unit.Duration `json:"checkpoint_every,omitempty" min:"10ms" doc:"How often a job saves its state, where it does. By default every 10s, and every second with exactly-once."`
+	Checkpoint unit.Duration `json:"checkpoint_interval,omitempty" min:"10ms" doc:"How often a job saves its state, where it does. By default every 10s, and every second with exactly-once."`
 }
 
 // Exact reports whether no row may count twice.

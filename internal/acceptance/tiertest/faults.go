@@ -183,7 +183,7 @@ func (s Suite) Stream(t *testing.T) {
 	}
 	check(t, os.WriteFile(filepath.Join(dir, "rows.csv"), text, 0o600))
 	check(t, os.WriteFile(filepath.Join(dir, "job.yaml"), []byte(`delivery: exactly-once
-checkpoint_every: 5ms
+checkpoint_interval: 5ms
 operators:
 - {name: rows, type: source, from: rows.csv, replay: true, rate: 2000/s}
 - {name: out, type: sink, input: rows, to: "table:`+name+`"}
