@@ -11,7 +11,7 @@ export PYTHONDONTWRITEBYTECODE := 1
 # A shared cache would replay findings under another clone's paths, where their nolint comments cannot be read.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
-.PHONY: build dist test race lint tools generate launcher cluster cluster-stop integration check-search bench-engine bench-search bench-costs bench-flink bench-autopilot bench-moira bench-service bench-synopses bench-learning bench-patterns bench-tables bench-analytics bench-nodes bench-soak
+.PHONY: build dist test race fuzz lint tools generate launcher cluster cluster-stop integration check-search bench-engine bench-search bench-costs bench-flink bench-autopilot bench-moira bench-service bench-synopses bench-learning bench-patterns bench-tables bench-analytics bench-nodes bench-soak
 
 build:
 	CGO_ENABLED=0 go build -o bin/weir ./cmd/weir
@@ -27,6 +27,16 @@ test:
 # The detector makes code ten times as slow, so long tests try fewer cases. By default it also waits a second as each process ends.
 race:
 	GORACE=atexit_sleep_ms=0 CGO_ENABLED=1 go test -race -short -vet=off -timeout 20m ./...
+
+# Runs each fuzz target in turn, and goes on after a failure. ONLY picks some: make fuzz ONLY='syntax|FuzzLoad' FUZZTIME=30s
+FUZZTIME := 5m
+fuzz:
+	@targets=$$(git grep --untracked -o '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | sed 's|[^/]*:func |:|' | grep -E -e '$(ONLY).*') || { echo "no fuzz target matches $(ONLY)"; exit 1; }; \
+	for target in $$targets; do \
+		echo "$$target"; \
+		go test "./$${target%:*}" -run '^$$' -fuzz "^$${target#*:}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 200x || failed="$$failed $$target"; \
+	done; \
+	test -z "$$failed" || { echo "failed:$$failed"; exit 1; }
 
 lint: tools
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
