@@ -97,9 +97,10 @@ func TestArchives(t *testing.T) {
 			system, processor, _ := strings.Cut(target, "-")
 			checkStatic(t, binary, system, processor)
 			switch {
-			case system == runtime.GOOS && processor == runtime.GOARCH:
+			case system != runtime.GOOS:
+			case processor == runtime.GOARCH:
 				rows = append(rows, answers(t, folder, binary))
-			case system == runtime.GOOS && system == "linux":
+			case system == "linux":
 				rows = append(rows, answers(t, folder, map[string]string{"amd64": "qemu-x86_64", "arm64": "qemu-aarch64"}[processor], binary))
 			}
 		})
