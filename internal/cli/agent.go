@@ -20,8 +20,8 @@ const agentToken = "WEIR_AGENT_TOKEN"
 
 func agentCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "agent", Short: "Run the nests that weir run sends to this site", Args: cobra.NoArgs,
-		Example: "  weir agent\n  " + agentToken + "=… weir agent --listen :7411 --tls-cert cert.pem --tls-key key.pem",
+		Use: "agent", Short: "Run the nests that weir run sends to this site",
+		Example: "  weir agent\n  weir agent --listen :7411 --token-file token --tls-cert cert.pem --tls-key key.pem",
 	}
 	l := newListener(cmd, "127.0.0.1:7411", agentToken, "an agent can read and write its files")
 	var engine embedded.Platform

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -24,11 +22,11 @@ import (
 
 func calibrateCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "calibrate", Short: "Measure this machine and its operators, for better plans", Args: cobra.NoArgs,
+		Use: "calibrate", Short: "Measure this machine and its operators, for better plans",
 		Example: `  weir calibrate
   weir calibrate --operator join --keys 1000,1000000 --rate max,50000/s --time-limit 20s
-  weir calibrate --operator '{type: filter, where: "text ~ ''tide.*buoy''"}' --source csv,parquet
-  weir calibrate --network examples/ships/cluster.yaml`,
+  weir calibrate --operator '{type: filter, where: sqrt(value) > 5}' --source csv,parquet
+  weir calibrate --network cluster.yaml`,
 	}
 	config := bench.Config{Platform: embedded.Platform{}}
 	calibrateFlags(cmd, &config)
@@ -95,34 +93,28 @@ func (c *console) calibrated(k *cost.Knowledge, found *bench.Calibration, listTr
 }
 
 func calibrateFlags(cmd *cobra.Command, config *bench.Config) {
-	durationFlag(cmd, "time-limit", &config.Budget, bench.DefaultBudget, "How long to measure. With --network it is for each cluster, and 2m by default.")
-	cmd.Flags().Var(&parsed{typeName: "operator", parse: func(text string) error {
+	durationFlag(cmd, "time-limit", &config.Budget, bench.DefaultBudget, "How long to measure. With --network it is for each cluster, and 2m unless given.")
+	cmd.Flags().Var(&parsed{typeName: "operator", repeats: true, parse: func(text string) error {
 		subjects, err := bench.Choose(text)
 		config.Subjects = append(config.Subjects, subjects...)
 		return err
-	}}, "operator", "Measure only this type of operator, or this entry of a workflow file. An entry reads the columns "+bench.Columns+". Give it once for each.")
+	}}, "operator", "Measure only this type of operator, or this entry of a workflow file. An entry reads the columns "+bench.Columns+".")
 	var known []string
 	for _, a := range gp.Acquisitions() {
 		known = append(known, string(a))
 	}
-	choiceFlag(cmd, "acquisition", string(gp.Uncertainty), known, "How to choose each next micro-benchmark", func(name string) { config.Acquisition = gp.Acquisition(name) })
-	choiceFlag(cmd, "initial", "sobol", []string{"sobol", "random"}, "How to choose the first few", func(name string) { config.Random = name == "random" })
+	choiceFlag(cmd, "acquisition", string(gp.Uncertainty), known, "How to choose each next micro-benchmark.", func(name string) { config.Acquisition = gp.Acquisition(name) })
+	choiceFlag(cmd, "initial", "sobol", []string{"sobol", "random"}, "How to choose the first few micro-benchmarks.", func(name string) { config.Random = name == "random" })
 }
 
 func gridFlags(cmd *cobra.Command, grid *bench.Grid) {
 	count := func(most int) func(string) (int, error) {
-		return func(text string) (int, error) {
-			n, err := strconv.Atoi(text)
-			if err != nil || n < 1 || n > most {
-				return 0, fmt.Errorf("%q is not a whole number from 1 to %d", text, most)
-			}
-			return n, nil
-		}
+		return func(text string) (int, error) { return wholeNumber(text, 1, most) }
 	}
 	among := func(known []string) func(string) (string, error) {
-		return func(text string) (string, error) { return text, checkChoice("type", text, known) }
+		return func(text string) (string, error) { return text, checkChoice(text, known) }
 	}
-	listFlag(cmd, "rate", &grid.Rates, "The rates to try, as in 5000/s,max.", func(text string) (float64, error) {
+	listFlag(cmd, "rate", "rates", nil, &grid.Rates, "The rates to try, as in 5000/s,max.", func(text string) (float64, error) {
 		var rate unit.Rate
 		if text == "max" {
 			return 0, nil
@@ -131,35 +123,15 @@ func gridFlags(cmd *cobra.Command, grid *bench.Grid) {
 		}
 		return 0, errors.New("a rate must be at least 10/s")
 	})
-	listFlag(cmd, "parallelism", &grid.Parallelism, "The numbers of tasks to try.", count(batch.KeyGroups))
-	listFlag(cmd, "keys", &grid.Keys, "The numbers of distinct keys to try.", count(bench.MostKeys))
-	listFlag(cmd, "row-size", &grid.RowBytes, "The sizes of a row to try, as in 50B,1kB.", func(text string) (int, error) {
+	listFlag(cmd, "parallelism", "numbers", nil, &grid.Parallelism, "The numbers of tasks to try.", count(batch.KeyGroups))
+	listFlag(cmd, "keys", "numbers", nil, &grid.Keys, "The numbers of distinct keys to try.", count(bench.MostKeys))
+	listFlag(cmd, "row-size", "sizes", nil, &grid.RowBytes, "The sizes of a row to try, as in 50B,1kB.", func(text string) (int, error) {
 		var size unit.Size
 		if err := size.ParseScalar(text, diag.Pos{}); err != nil || size >= bench.LeastRowBytes && size <= bench.MostRowBytes {
 			return int(size), err
 		}
 		return 0, fmt.Errorf("a row must have from %d to %d bytes", bench.LeastRowBytes, bench.MostRowBytes)
 	})
-	listFlag(cmd, "source", &grid.Sources, "The types of source to try: "+strings.Join(bench.Sources, ", ")+".", among(bench.Sources))
-	listFlag(cmd, "sink", &grid.Sinks, "The types of sink to try: "+strings.Join(bench.Sinks, ", ")+".", among(bench.Sinks))
-}
-
-// listFlag adds a flag of values with commas between them, of which it keeps each once.
-func listFlag[T comparable](cmd *cobra.Command, name string, list *[]T, usage string, parse func(string) (T, error)) {
-	const most = 12
-	cmd.Flags().Var(&parsed{typeName: "list", parse: func(text string) error {
-		for item := range strings.SplitSeq(text, ",") {
-			value, err := parse(strings.TrimSpace(item))
-			if err != nil {
-				return err
-			}
-			if !slices.Contains(*list, value) {
-				*list = append(*list, value)
-			}
-		}
-		if len(*list) > most {
-			return fmt.Errorf("it takes at most %d values", most)
-		}
-		return nil
-	}}, name, usage)
+	listFlag(cmd, "source", "names", bench.Sources, &grid.Sources, "The types of source to try.", among(bench.Sources))
+	listFlag(cmd, "sink", "names", bench.Sinks, &grid.Sinks, "The types of sink to try.", among(bench.Sinks))
 }

@@ -1,4 +1,8 @@
 // Package cli is the weir command. Each subcommand parses its arguments, calls one package, and prints.
+//
+// A file named for a command holds it: table_create.go has weir table create. The files flags_*.go hold flags that
+// several share. A command's Use and its flags' placeholders drive the checks of arguments, the help and completion.
+// Begin with [Run] and newRoot.
 package cli
 
 import (
@@ -8,7 +12,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
@@ -18,7 +21,6 @@ import (
 	"github.com/weir/weir/internal/optimizer"
 	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/table/spread"
-	"github.com/weir/weir/internal/version"
 )
 
 // The exit codes.
@@ -26,6 +28,7 @@ const (
 	exitFailure     = 1
 	exitBadInput    = 2
 	exitNoPlan      = 3
+	exitFaults      = 3 // of a check that found some
 	exitInterrupted = 130
 )
 
@@ -59,30 +62,15 @@ func isSolve(args []string) bool { return len(args) > 0 && args[0] == "solve" }
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	c := newConsole(stdin, stdout, stderr)
 	c.args = args
-	root := &cobra.Command{
-		Use:   "weir",
-		Short: "Weir finds the best way to run a streaming workflow, and runs it.",
-		Example: `  weir run examples/ships/workflow.yaml
-  weir sql "SELECT mmsi, max(sog) FROM 'examples/ships/data/*.csv.gz' GROUP BY mmsi"`,
-		SilenceUsage: true, SilenceErrors: true,
-	}
+	root := newRoot(c)
 	understood := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
-	if root.AddCommand(solveCommand(c)); !isSolve(args) { // which is over before the others could be described
-		root.AddCommand(runCommand(c), sqlCommand(c), tableCommand(c), planCommand(c), calibrateCommand(c), modelCommand(c), schemaCommand(c),
-			qualityCommand(c),
-			tuneCommand(c), statusCommand(c), stopCommand(c), agentCommand(c), serveCommand(c), orderCommand(c))
-		root.AddCommand(processCommand(c), initCommand(c), versionCommand(c))
-		root.Flags().Bool("version", false, "Print Weir's version.")
-		root.Version = version.Current().String()
-		root.SetVersionTemplate("{{.Version}}\n")
-	}
-	root.SetArgs(args)
+	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read the process's own
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !understood {
-		fmt.Fprintf(stderr, "weir: %s\nSee '%s --help'.\n", strings.TrimSpace(err.Error()), cmd.CommandPath())
+		fmt.Fprintf(stderr, "weir: %s\nUsage: %s\nSee '%s --help'.\n", prose.Printable(err.Error()), usageLine(cmd), cmd.CommandPath())
 		return exitBadInput
 	}
 	return report(stderr, err)
@@ -91,41 +79,31 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 // report prints an error, and returns the exit code for it.
 func report(stderr io.Writer, err error) int {
 	var reported exit
-	code, prefix := exitFailure, "weir: "
+	code := exitFailure
 	switch {
 	case err == nil || errors.Is(err, syscall.EPIPE):
 		return 0
 	case errors.As(err, &reported):
 		return int(reported)
 	case errors.Is(err, context.Canceled):
+		fmt.Fprintln(stderr, "weir: interrupted")
 		return exitInterrupted
 	case errors.As(err, new(*optimizer.Infeasible)), errors.As(err, new(*spread.NoRoom)):
 		code = exitNoPlan
 	case diag.IsBadInput(err):
-		code, prefix = exitBadInput, ""
+		code = exitBadInput
 	}
 	for _, one := range diag.Split(err) {
-		fmt.Fprintln(stderr, prefix+prose.Printable(one.Error()))
+		complain(stderr, one)
 	}
 	return code
 }
 
-// one accepts exactly one argument.
-func one(what string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return fmt.Errorf("%s takes %s, and got %d arguments", cmd.Name(), what, len(args))
-		}
-		return nil
+// complain prints one error. It begins with the place of a mistake, which editors can follow, or else with who is speaking.
+func complain(stderr io.Writer, err error) {
+	prefix := "weir: "
+	if e, ok := errors.AsType[*diag.Error](err); ok && e.Pos.String() != "" {
+		prefix = ""
 	}
-}
-
-// some accepts one argument or more.
-func some(what string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return fmt.Errorf("%s takes %s, or several, and got none", cmd.Name(), what)
-		}
-		return nil
-	}
+	fmt.Fprintln(stderr, prefix+prose.Printable(err.Error()))
 }

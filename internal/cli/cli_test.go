@@ -21,7 +21,8 @@ func TestMain(m *testing.M) {
 
 // TestScripts runs the scripts in testdata, in which "exits N COMMAND…" expects that exit code, and "listening ADDRESS" waits for a server.
 func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
+	scripts, _ := filepath.Glob("testdata/*.txtar") // the pattern is valid
+	testscript.Run(t, testscript.Params{Files: scripts, Setup: func(env *testscript.Env) error {
 		env.Setenv("WEIR_HOME", filepath.Join(env.WorkDir, "home"))
 		examples, err := filepath.Abs("../../examples")
 		if err != nil {

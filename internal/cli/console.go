@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"io/fs"
@@ -44,12 +45,20 @@ func isPipe(w io.Writer) bool {
 	return err == nil && info.Mode()&fs.ModeNamedPipe != 0
 }
 
+// width is a terminal's, or else 0.
+func width(w io.Writer) int {
+	if f, ok := w.(*os.File); ok {
+		if columns, _, err := term.GetSize(int(f.Fd())); err == nil {
+			return columns
+		}
+	}
+	return 0
+}
+
 // fit cuts a line to w's width, if it has one. A line that wrapped could not be erased.
 func fit(line string, w io.Writer) string {
-	if f, ok := w.(*os.File); ok {
-		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 && utf8.RuneCountInString(line) >= width {
-			return string([]rune(line)[:width-1])
-		}
+	if most := width(w); most > 0 && utf8.RuneCountInString(line) >= most {
+		return string([]rune(line)[:most-1])
 	}
 	return line
 }
@@ -126,4 +135,17 @@ func (c *console) tell(news string) {
 func (c *console) print(text string) error {
 	_, err := io.WriteString(c.stdout, text)
 	return err
+}
+
+// printJSON prints what an encoder returned.
+func (c *console) printJSON(text []byte, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.print(string(text))
+}
+
+func (c *console) printValue(value any) error {
+	text, err := json.MarshalIndent(value, "", "  ")
+	return c.printJSON(append(text, '\n'), err)
 }

@@ -73,7 +73,7 @@ func TestNoProgressOverTyping(t *testing.T) {
 	r := running{console: newConsole(terminal, terminal, terminal)}
 	for query, want := range map[string]bool{"SELECT * FROM '-'": true, "SELECT 1": false} {
 		options := sql.Options{Streams: endpoint.Streams{Stdin: strings.NewReader("a\n1\n")}, Sink: endpoint.Sink{To: document.Location{Text: "-"}}}
-		err := runQuery(t.Context(), query, &options, learn.Open(""), func(p *plan.Plan) error {
+		err := r.runQuery(t.Context(), query, &options, learn.Open(""), func(p *plan.Plan) error {
 			if got := r.awaitsTyping(p); got != want {
 				t.Errorf("%s: got %v", query, got)
 			}

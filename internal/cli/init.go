@@ -13,7 +13,7 @@ import (
 
 func initCommand(c *console) *cobra.Command {
 	return &cobra.Command{
-		Use: "init [FOLDER]", Short: "Write a small workflow to start from, with a network and data", Args: cobra.MaximumNArgs(1),
+		Use: "init [FOLDER]", Short: "Write a small workflow to start from, with a network and data",
 		Example: "  weir init\n  weir init demo",
 		RunE: func(_ *cobra.Command, args []string) error {
 			folder := filepath.Clean(append(args, ".")[0])

@@ -18,14 +18,9 @@ import (
 )
 
 func processCommand(c *console) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "process", Short: "Mine the process behind an event log", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-		Long: "Mine the process behind an event log. A LOG is XES, CSV, JSON Lines or Parquet, plain or compressed; a glob of them;\n\"-\" for standard input; table:NAME; or history: for Weir's own runs.",
-		Example: `  weir process discover examples/orders/log.csv
-  weir process convert orders.csv orders.xes.gz`,
-	}
-	cmd.AddCommand(discoverCommand(c), conformanceCommand(c), generateCommand(c), convertCommand(c), nextStepCommand(c))
-	return cmd
+	return parentCommand("process", "Mine the process behind an event log", `  weir process discover orders.csv --pnml orders.pnml
+  weir process check orders.csv --model orders.pnml`,
+		processDiscoverCommand(c), processCheckCommand(c), processGenerateCommand(c), processConvertCommand(c), processPredictCommand(c))
 }
 
 // A logLoader reads event logs as a command's flags say.
@@ -38,10 +33,11 @@ type logLoader struct {
 // logFlags adds the flags that say how to read a log.
 func logFlags(cmd *cobra.Command, c *console) *logLoader {
 	l := &logLoader{console: c}
-	for _, key := range []string{"case", "activity", "time", "lifecycle"} {
-		keyFlag(cmd, key, &l.how, key, "")
+	for _, key := range []string{"case", "activity", "time"} {
+		keyFlag(cmd, key, "column", &l.how, key, "")
 	}
-	spellingFlags(cmd, &l.source)
+	keyFlag(cmd, "lifecycle", "name", &l.how, "lifecycle", "Which events are steps: all, only those that complete an activity, or all with distinct names such as pay+start. By default, all.")
+	readFlags(cmd, &l.source, endpoint.XES)
 	return l
 }
 
@@ -77,35 +73,4 @@ func plainEnding(path string) string {
 
 func namesModel(path string) bool {
 	return plainEnding(path) == ".pnml" || plainEnding(path) == ".ptml"
-}
-
-// checkLogName refuses a name that is not an XES file's, so that a slip costs no file of another kind.
-func checkLogName(path string) error {
-	if path != "-" && plainEnding(path) != ".xes" {
-		return diag.Errorf(diag.Pos{File: path}, "a log is written as XES, so end its name with .xes or .xes.gz, or give - for standard output")
-	}
-	return nil
-}
-
-func convertCommand(c *console) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "convert LOG XES", Short: "Write a log as XES, with all its attributes", Args: cobra.ExactArgs(2),
-		Example: `  weir process convert orders.csv orders.xes.gz --case order --activity status
-  weir process convert history: -`,
-	}
-	logs := logFlags(cmd, c)
-	logs.how.Whole = true
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := checkLogName(args[1]); err != nil {
-			return err
-		} else if file.Reads(args[0], args[1]) {
-			return diag.Errorf(diag.Pos{File: args[1]}, "this is the log that is being read, so it will not be replaced; name another file")
-		}
-		log, err := logs.load(cmd.Context(), args[0])
-		if err != nil {
-			return err
-		}
-		return c.writeLog(cmd.Context(), args[1], log)
-	}
-	return cmd
 }

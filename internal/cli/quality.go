@@ -11,6 +11,7 @@ import (
 
 	"github.com/weir/weir/internal/connector"
 	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/draw"
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/page"
@@ -18,22 +19,12 @@ import (
 	"github.com/weir/weir/internal/store"
 )
 
-// exitFaults is the code of a check that found some.
-const exitFaults = exitNoPlan
-
 func qualityCommand(c *console) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "quality", Short: "Infer what data should look like, and find where it does not", Args: cobra.NoArgs,
-		Example: `  weir quality infer monday.csv --output schema.json
+	return parentCommand("quality", "Infer what data should look like, and find where it does not", `  weir quality infer monday.csv --output schema.json
   weir quality check tuesday.csv --schema schema.json
   weir quality drift monday.csv tuesday.csv --html drift.html`,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(inferSchemaCommand(c), checkDataCommand(c), driftCommand(c), keptReportsCommand(c))
-	cmd.AddCommand(
-		qualityLearnCommand(c), qualityScoreCommand(c), qualityHealthCommand(c),
-	)
-	return cmd
+		qualityInferCommand(c), qualityCheckCommand(c), qualityDriftCommand(c), qualityReportsCommand(c),
+		qualityLearnCommand(c), qualityScoreCommand(c), qualityHealthCommand(c))
 }
 
 // A dataOpener opens a file, a glob, standard input or a table for as long as use runs.
@@ -42,7 +33,7 @@ type dataOpener func(ctx context.Context, from string, use func(connector.Source
 // dataFlags adds the flags that say how an input is spelled.
 func dataFlags(cmd *cobra.Command, c *console) dataOpener {
 	var spelled endpoint.Source
-	spellingFlags(cmd, &spelled)
+	readFlags(cmd, &spelled)
 	return func(ctx context.Context, from string, use func(connector.Source) error) error {
 		source := spelled
 		if err := source.From.ParseScalar(from, diag.Pos{}); err != nil {
@@ -67,11 +58,7 @@ func showFlags(cmd *cobra.Command, c *console) func(*quality.Report) error {
 		if !*asJSON {
 			return c.print(draw.Quality(r))
 		}
-		text, err := r.Anomalies.JSON()
-		if err != nil {
-			return err
-		}
-		return c.print(string(text))
+		return c.printJSON(r.Anomalies.JSON())
 	}
 }
 
@@ -97,4 +84,17 @@ func reportFlags(cmd *cobra.Command, c *console) func(*quality.Report) error {
 		}
 		return nil
 	}
+}
+
+// input is one of a command's arguments, to be read later.
+func (open dataOpener) input(cmd *cobra.Command, from string) quality.Opener {
+	return quality.Opener{Name: inputName(from), Open: func(use func(connector.Source) error) error { return open(cmd.Context(), from, use) }}
+}
+
+// inputName is what a report calls one of a command's arguments.
+func inputName(from string) string {
+	if from == "-" {
+		return "stdin"
+	}
+	return document.Location{Text: from}.String()
 }

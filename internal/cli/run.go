@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/draw"
 	"github.com/weir/weir/internal/learn"
 	"github.com/weir/weir/internal/operator/endpoint"
@@ -26,8 +25,8 @@ import (
 
 func runCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "run WORKFLOW...", Short: "Plan a workflow, run or deploy it, and set predicted beside measured", Args: some("a workflow file"),
-		Example: "  weir run examples/ships/workflow.yaml\n  weir run examples/ships/workflow.yaml --network examples/ships/cluster.yaml --detach --adapt",
+		Use: "run WORKFLOW...", Short: "Plan a workflow, run or deploy it, and set predicted beside measured",
+		Example: "  weir run workflow.yaml\n  weir run workflow.yaml --network cluster.yaml --detach --adapt",
 	}
 	planning, r := newPlanning(cmd, c), newRunning(cmd, c)
 	quiet := cmd.Flags().BoolP("quiet", "q", false, "Print neither the plan nor the measurements.")
@@ -35,12 +34,10 @@ func runCommand(c *console) *cobra.Command {
 	cmd.Flags().StringVar(&r.platform.Local.Checkpoints, "checkpoint", "", "Keep checkpoints in this `folder`, and go on from the one that it holds.")
 	spoolFlag(cmd, &r.platform.Local.SpoolBytes)
 	adapt := cmd.Flags().Bool("adapt", false, "Change the plan as the load and the costs change.")
-	steering := newSteering(cmd, "With --adapt, the time over which rates are measured.")
+	steering := newSteering(cmd, steer.DefaultWindow, "With --adapt, the time over which rates are measured.")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		for _, flag := range []string{"window", "interval", "horizon"} {
-			if cmd.Flags().Changed(flag) && !*adapt {
-				return diag.Errorf(diag.Pos{}, "--%s is for the autopilot; add --adapt", flag)
-			}
+		if err := onlyWith(cmd, "adapt", "window", "interval", "horizon"); err != nil {
+			return err
 		}
 		if *adapt {
 			if err := r.adapt(steering, &planning.config); err != nil {
@@ -65,6 +62,14 @@ type running struct {
 	// autopilot is nil without --adapt.
 	autopilot *pilot.Autopilot
 	report    saved
+}
+
+func memoryFlag(cmd *cobra.Command, bytes *int64) {
+	sizeFlag(cmd, "memory", bytes, "", "The most state that operators may hold, such as 2GiB. By default, a third of this machine's memory.")
+}
+
+func spoolFlag(cmd *cobra.Command, bytes *int64) {
+	sizeFlag(cmd, "spool", bytes, "1GiB", "The most that may wait on disk for each topic while its broker is out of reach.")
 }
 
 func newRunning(cmd *cobra.Command, c *console) *running {

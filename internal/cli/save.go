@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/weir/weir/internal/connector/file"
 	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/format/text"
 	"github.com/weir/weir/internal/page"
 )
 
@@ -33,8 +35,9 @@ func (s saved) check() error {
 	}
 	head := make([]byte, len(s.start))
 	if file, err := os.Open(s.path); err == nil {
-		_, _ = io.ReadFull(file, head) // what cannot be read does not match
-		_ = file.Close()
+		plain := text.Unpack(context.Background(), s.path, file, "")
+		_, _ = io.ReadFull(plain, head) // what cannot be read does not match
+		_, _ = plain.Close(), file.Close()
 	}
 	if !bytes.Equal(head, []byte(s.start)) {
 		return diag.Errorf(at, "this is not an earlier %s, so it will not be replaced; name another file, or remove it", s.what)
@@ -42,11 +45,11 @@ func (s saved) check() error {
 	return nil
 }
 
-func (s saved) write(text []byte) error {
+func (s saved) write(data []byte) error {
 	if err := s.check(); err != nil {
 		return err
 	}
-	return file.Save(s.path, text)
+	return file.Save(s.path, data)
 }
 
 // flag adds the flag that names the file.
@@ -73,4 +76,19 @@ func htmlFlag(cmd *cobra.Command) func(view, title string, data any) error {
 		}
 		return file.write(text)
 	}
+}
+
+// replace makes the file's contents if it was asked for, and writes them all or not at all, compressed if its name says so.
+func (s saved) replace(contents func() ([]byte, error)) error {
+	if s.path == "" {
+		return nil
+	}
+	text, err := contents()
+	if err != nil {
+		return err
+	}
+	return file.WriteRaw(file.Output{Path: s.path}, func(w io.Writer) error {
+		_, err := w.Write(text)
+		return err
+	})
 }

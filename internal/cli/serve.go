@@ -2,29 +2,19 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"io/fs"
 	"log/slog"
 	"net"
-	"os"
 	"runtime"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/learn"
 	"github.com/weir/weir/internal/pgwire"
-	"github.com/weir/weir/internal/pilot"
 	"github.com/weir/weir/internal/server"
 	"github.com/weir/weir/internal/service"
-	"github.com/weir/weir/internal/steer"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/version"
-	"github.com/weir/weir/internal/workflow"
 )
 
 // Examples are the files that the service's page offers to open.
@@ -33,29 +23,33 @@ var Examples fs.FS
 const (
 	serveToken = "WEIR_SERVE_TOKEN"
 	orderName  = "run-order"
+	mostAtOnce = 100_000
 )
 
 func serveCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "serve", Short: "Serve the optimizer over HTTP, with a page to see and steer plans", Args: cobra.NoArgs,
-		Example: "  weir serve\n  weir serve --allow-read . --allow-write results --allow-host localhost\n  " +
-			serveToken + "=… weir serve --listen :7410 --tls-cert cert.pem --tls-key key.pem",
+		Use: "serve", Short: "Serve the optimizer over HTTP, with a page to see and steer plans",
+		Example: "  weir serve\n  weir serve --allow-read . --allow-write results --allow-host localhost\n" +
+			"  weir serve --listen :7410 --token-file token --tls-cert cert.pem --tls-key key.pem",
 	}
 	l := newListener(cmd, "127.0.0.1:7410", serveToken, "the service can run workflows")
 	config, flags := service.Config{Examples: Examples, DeployArgs: []string{orderName}}, cmd.Flags()
-	flags.StringArrayVar(&config.Reach.Read, "allow-read", nil, "A `folder` that requests may read. Their relative paths start from the first. Each --allow flag may be repeated.")
+	flags.StringArrayVar(&config.Reach.Read, "allow-read", nil, "A `folder` that requests may read. Their relative paths start from the first.")
 	flags.StringArrayVar(&config.Reach.Write, "allow-write", nil, "A `folder` that requests may write and read.")
 	flags.StringArrayVar(&config.Reach.Hosts, "allow-host", nil, "A `host` or host:port that requests may reach. It may have * in it.")
 	flags.StringArrayVar(&config.Reach.Variables, "allow-env", nil, "The `name` of an environment variable that requests may use. It may have * in it.")
 	flags.StringArrayVar(&config.Reach.Tables, "allow-change", nil, "A stored `table` that sinks and SQL may write to, or * for all.")
-	countFlag(cmd, "workers", &config.Workers, "", "How many optimizations search at once. By default, one for each core, and at least 4.")
-	countFlag(cmd, "queue", &config.Queue, strconv.Itoa(service.DefaultQueue), "How many more may wait, be held or be paused.")
-	countFlag(cmd, "deployments", &config.Deployments, strconv.Itoa(service.DefaultDeployments), "How many deployments may run at once.")
+	countFlag(cmd, "workers", &config.Workers, 0, 1, mostAtOnce, "How many optimizations search at once. By default, one for each core, and at least 4.")
+	countFlag(cmd, "queue", &config.Queue, service.DefaultQueue, 1, mostAtOnce, "How many more may wait, be held or be paused.")
+	countFlag(cmd, "deployments", &config.Deployments, service.DefaultDeployments, 1, mostAtOnce, "How many deployments may run at once.")
 	durationFlag(cmd, "time-limit", &config.TimeLimit, service.DefaultTimeLimit, "The longest search that a request may ask for.")
 	postgres := pgwire.Config{}
 	postgresAddress := flags.String("postgres", "", "Also answer SQL in PostgreSQL's protocol on this `address`, such as 127.0.0.1:7432. The token is the password.")
-	countFlag(cmd, "queries", &postgres.Queries, strconv.Itoa(pgwire.DefaultQueries), "How many queries may be open at once, with --postgres. They share the memory equally.")
+	countFlag(cmd, "queries", &postgres.Queries, pgwire.DefaultQueries, 1, mostAtOnce, "How many queries may be open at once, with --postgres. They share the memory equally.")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if err := onlyWith(cmd, "postgres", "queries"); err != nil {
+			return err
+		}
 		if config.Home, err = store.Home(); err != nil {
 			return err
 		}
@@ -92,47 +86,6 @@ func serveCommand(c *console) *cobra.Command {
 		// Plans leave much garbage and little else. Memory that is never touched costs nothing, and makes collections rarer.
 		defer runtime.KeepAlive(make([]byte, 32<<20))
 		return s.Serve(cmd.Context(), socket, others...)
-	}
-	return cmd
-}
-
-func countFlag(cmd *cobra.Command, name string, value *int, shown, usage string) {
-	const most = 100_000
-	cmd.Flags().Var(&parsed{typeName: "number", shown: shown, parse: func(text string) (err error) {
-		if *value, err = strconv.Atoi(text); err != nil || *value < 1 || *value > most {
-			return fmt.Errorf("it must be a whole number from 1 to %d", most)
-		}
-		return nil
-	}}, name, usage)
-}
-
-// orderCommand is the process of a deployment that the service starts.
-func orderCommand(c *console) *cobra.Command {
-	cmd := &cobra.Command{Use: orderName, Hidden: true, Args: cobra.NoArgs}
-	r, home := newRunning(cmd, c), homeFlag(cmd, c)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		var order service.Order
-		if r.platform.Name = os.Getenv(pilot.DetachedVariable); r.platform.Name == "" || json.NewDecoder(c.stdin).Decode(&order) != nil {
-			return errors.New("only weir serve runs this command")
-		}
-		prepared, config, asked, err := order.Load(cmd.Context(), workflow.Options{Streams: c.streams()})
-		if err != nil {
-			return err
-		}
-		defer prepared.Workflow.Close()
-		if asked.Adapt {
-			if err := r.adapt(&steering{config: steer.Config{Window: time.Duration(asked.Window)}}, &config); err != nil {
-				return err
-			}
-		}
-		return home(func(home *learn.Home) error {
-			config.Knowledge = home.Knowledge
-			p, err := prepared.Optimize(cmd.Context(), config)
-			if err != nil {
-				return err
-			}
-			return r.run(cmd.Context(), p, home, false)
-		})
 	}
 	return cmd
 }

@@ -23,8 +23,8 @@ type solving struct {
 
 func solveCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "solve PROBLEM", Short: "Solve a placement problem", Args: cobra.MatchAll(strayObjectives, one("a problem file")),
-		Example: "  weir plan examples/ships/workflow.yaml --problem ships.json\n  weir solve ships.json --json\n  weir solve ships.json --pareto=money,latency",
+		Use: "solve PROBLEM", Short: "Solve a placement problem", Args: strayObjectives,
+		Example: "  weir plan workflow.yaml --problem problem.json\n  weir solve problem.json --json\n  weir solve problem.json --pareto=money,latency",
 	}
 	s := solving{config: search.Config{TimeLimit: optimizer.DefaultTimeLimit}}
 	searchFlags(cmd, &s.config.Algorithm, &s.config.TimeLimit)

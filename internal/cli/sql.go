@@ -30,7 +30,8 @@ const queryFile = "query"
 
 func sqlCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "sql QUERY", Short: "Run a query over files, tables, topics or standard input, or change a table's fresh rows", Args: one("one query, in quotes"),
+		Use: "sql QUERY", Short: "Run a query over files, tables, topics or standard input",
+		Long: "INSERT, UPDATE and DELETE change a table's fresh rows.",
 		Example: `  weir sql "DESCRIBE 'ais.csv.gz'"
   weir sql "SELECT mmsi, window_start, count(*) FROM tumble('ais.csv.gz', time, INTERVAL '10' MINUTE) GROUP BY ALL"
   tail -f log.jsonl | weir sql "SELECT * FROM '-' WHERE status >= 500"
@@ -39,26 +40,27 @@ func sqlCommand(c *console) *cobra.Command {
 	options := &sql.Options{Streams: c.streams(), Sink: endpoint.Sink{To: document.Location{Text: "-"}}}
 	sqlFlags(cmd, options)
 	r, withHome := newRunning(cmd, c), homeFlag(cmd, c)
-	stats := ""
-	choiceFlag(cmd, "stats", "", []string{"text", "json"}, "Also print how many files and bytes were read and skipped and, as text, the plan and predicted beside measured", func(as string) { stats = as })
-	cmd.Flags().Lookup("stats").NoOptDefVal = "text"
-	explain := cmd.Flags().Bool("explain", false, "Print the plan instead of running it.")
+	stats := printFlag(cmd, "stats", "Also print how many files and bytes were read and skipped and, as text, the plan and predicted beside measured.")
+	explain := printFlag(cmd, "explain", "Print the plan instead of running it.")
 	cmd.SetFlagErrorFunc(explainComment)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *explain && r.report.path != "" {
+		if *explain != "" && r.report.path != "" {
 			return diag.Errorf(diag.Pos{}, "--explain runs nothing, so there is no --report to save")
 		}
 		err := withHome(func(home *learn.Home) error {
 			if syntax.IsChange(args[0]) {
 				return r.change(cmd, args[0], options, home)
 			}
-			return runQuery(cmd.Context(), args[0], options, home, func(p *plan.Plan) error {
-				if *explain {
+			return c.runQuery(cmd.Context(), args[0], options, home, func(p *plan.Plan) error {
+				switch *explain {
+				case "json":
+					return c.printJSON(draw.JSON(p))
+				case "text":
 					return c.print(draw.Text(p, true))
 				}
-				err := r.run(cmd.Context(), p, home, stats == "text")
-				if err == nil && stats != "" {
-					c.printUsage(p, stats)
+				err := r.run(cmd.Context(), p, home, *stats == "text")
+				if err == nil && *stats != "" {
+					c.printUsage(p, *stats)
 				}
 				return err
 			})
@@ -69,42 +71,28 @@ func sqlCommand(c *console) *cobra.Command {
 }
 
 // explainComment rewords the error for a query that begins with a comment, which looks like a flag.
-func explainComment(_ *cobra.Command, err error) error {
+func explainComment(cmd *cobra.Command, err error) error {
 	text := err.Error()
 	if strings.Contains(text, "\n") && (strings.HasPrefix(text, "unknown flag: --") || strings.HasPrefix(text, "bad flag syntax: --")) {
 		return errors.New("a query that begins with a comment looks like a flag; put the flags first, then --, then the query")
 	}
-	return err
+	return flagError(cmd, err)
 }
 
 func sqlFlags(cmd *cobra.Command, o *sql.Options) {
-	keyFlag(cmd, "format", &o.Sink, "format", "The output's format. By default a table on a terminal, CSV in a pipe, or as the output file's name says.")
-	keyFlag(cmd, "output", &o.Sink, "to", "Write to this `file`, which is replaced only if the query succeeds.")
-	keyFlag(cmd, "formulas", &o.Sink, "formulas", "")
-	keyFlag(cmd, "lateness", &o.Source, "lateness", "Let windows close while reading, and count a row as late when it lags the latest time by more than this `duration`.")
-	keyFlag(cmd, "late", &o.Source, "late", "Keep late rows in this `file`.")
-	for _, key := range []string{"key", "start", "stop", "idle", "registry"} {
-		keyFlag(cmd, key, &o.Source, key, "")
-	}
-	readFlags(cmd, &o.Source)
-}
-
-// readFlags adds those that say how to read a file.
-func readFlags(cmd *cobra.Command, s *endpoint.Source) {
-	keyFlag(cmd, "rejects", s, "rejects", "Send rows that do not fit their columns to this `file`, instead of stopping at the first.")
-	spellingFlags(cmd, s)
-}
-
-// spellingFlags adds those that settle what an input does not say for itself.
-func spellingFlags(cmd *cobra.Command, s *endpoint.Source) {
-	keyFlag(cmd, "input-format", s, "format", "The inputs' format. By default their names or first bytes tell, and a topic holds json.")
-	for _, key := range []string{"delimiter", "decimal", "dates", "encoding", "header"} {
-		keyFlag(cmd, key, s, key, "")
-	}
-	pairsFlag(cmd, "columns", "Declare a column's type, as in zip=string. Give it once for each column.", func(name, spelling string) error {
-		t, err := batch.ParseType(spelling)
-		s.Columns = append(s.Columns, document.Entry[endpoint.ColumnType]{Key: name, Value: endpoint.ColumnType{Type: t}})
-		return err
+	keyFlag(cmd, "format", "name", &o.Sink, "format", "The output's format. By default, a table on a terminal, CSV in a pipe, or as the output file's name says.")
+	keyFlag(cmd, "output", "file", &o.Sink, "to", "Write to this file, which is replaced only if the query succeeds.")
+	keyFlag(cmd, "formulas", "name", &o.Sink, "formulas", "Whether CSV text that a spreadsheet would run as a formula gets an apostrophe before it. By default it does, except in a topic.")
+	keyFlag(cmd, "lateness", "duration", &o.Source, "lateness", "Let windows close while reading, and count a row as late when it lags the latest time by more than this.")
+	keyFlag(cmd, "late", "file", &o.Source, "late", "Keep late rows in this file.")
+	rejectsFlag(cmd, &o.Source)
+	readFlags(cmd, &o.Source, "json", "avro")
+	apart(cmd, "Flags for topics", func() {
+		keyFlag(cmd, "key", "column", &o.Source, "key", "Add a last column of this name, for each Kafka record's key or each MQTT message's topic.")
+		keyFlag(cmd, "start", "position", &o.Source, "start", `Where to start in a Kafka topic: earliest, latest, a time, an offset, or partitions and offsets as in "0:15,1:20". By default, earliest.`)
+		keyFlag(cmd, "stop", "position", &o.Source, "stop", "With latest, stop at the end that a Kafka topic has when the run begins, which makes the input finite.")
+		keyFlag(cmd, "idle", "duration", &o.Source, "idle", "")
+		keyFlag(cmd, "registry", "url", &o.Source, "registry", "")
 	})
 }
 
@@ -127,19 +115,19 @@ func (c *console) printUsage(p *plan.Plan, as string) {
 	}
 }
 
-func runQuery(ctx context.Context, query string, o *sql.Options, home *learn.Home, use func(*plan.Plan) error) error {
+func (c *console) runQuery(ctx context.Context, query string, o *sql.Options, home *learn.Home, use func(*plan.Plan) error) error {
 	compiled, err := sql.Compile(ctx, query, diag.Pos{File: queryFile}, *o)
 	switch {
 	case err != nil:
 		return err
 	case compiled.Workflow == nil:
-		return describe(compiled.Describe, o)
+		return c.describe(compiled.Describe, o)
 	}
 	return withPlan(ctx, compiled.Workflow, optimizer.Config{}, home, use)
 }
 
 // describe writes a row for each column, as a query's result would be written.
-func describe(columns batch.Schema, o *sql.Options) error {
+func (c *console) describe(columns batch.Schema, o *sql.Options) error {
 	schema := batch.Schema{{Name: "column", Type: batch.String.Type()}, {Name: "type", Type: batch.String.Type()}}
 	rows := batch.New(schema.Types())
 	for _, c := range columns {
@@ -149,11 +137,7 @@ func describe(columns batch.Schema, o *sql.Options) error {
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(out.Write(rows), out.Finish()); err != nil {
-		out.Abort()
-		return err
-	}
-	return out.Commit()
+	return c.fill(out, func(out connector.Sink) error { return out.Write(rows) })
 }
 
 // pointAt reports the mistakes in err, each above the place in the query where it is.
@@ -164,7 +148,7 @@ func pointAt(c *console, query string, err error) error {
 	const margin = 40
 	lines := strings.Split(strings.ReplaceAll(query, "\r\n", "\n"), "\n")
 	for _, one := range diag.Split(err) {
-		fmt.Fprintln(c.stderr, prose.Printable(one.Error()))
+		complain(c.stderr, one)
 		var e *diag.Error
 		if !errors.As(one, &e) || e.Pos.File != queryFile || e.Pos.Line < 1 || e.Pos.Line > len(lines) {
 			continue

@@ -1,16 +1,11 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/draw"
 	"github.com/weir/weir/internal/pilot"
-	"github.com/weir/weir/internal/platform"
-	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/steer"
 	"github.com/weir/weir/internal/store"
 )
@@ -28,11 +23,12 @@ func (c *console) deployments() (home string, records []pilot.Record, err error)
 
 func statusCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "status [NAME]", Short: "Print how deployments are doing, and what pilots have decided", Args: cobra.MaximumNArgs(1),
+		Use: "status [DEPLOYMENT|JOB]", Short: "Print how deployments are doing, and what pilots have decided",
 		Example: "  weir status\n  weir status zigzag --decisions 100 --json",
 	}
 	asJSON := cmd.Flags().Bool("json", false, "Print it as JSON, with the evidence for each decision.")
-	most := cmd.Flags().Uint("decisions", 10, "How many of each job's last decisions to print.")
+	most := 10
+	countFlag(cmd, "decisions", &most, most, 0, 1<<30, "How many of each job's last decisions to print.")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		home, records, err := c.deployments()
 		if err != nil {
@@ -48,7 +44,7 @@ func statusCommand(c *console) *cobra.Command {
 			}
 		}
 		var names []string
-		histories, err := steer.Histories(home, int(min(*most, 1<<30)), func(j store.Job) bool {
+		histories, err := steer.Histories(home, most, func(j store.Job) bool {
 			names = append(names, j.Name)
 			return name == "" || j.Name == name || j.ID == name
 		})
@@ -68,34 +64,6 @@ func statusCommand(c *console) *cobra.Command {
 			return c.printJSON(draw.StatusJSON(records, histories))
 		}
 		return c.print(draw.Status(records, histories, home))
-	}
-	return cmd
-}
-
-func stopCommand(c *console) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "stop [DEPLOYMENT]", Short: "Stop a deployment, and remove its jobs and topics", Args: cobra.MaximumNArgs(1),
-		Example: "  weir stop zigzag\n  weir stop zigzag-k3f9qa --forget",
-	}
-	forget := cmd.Flags().Bool("forget", false, "Also delete its record, its log and what it wrote to standard output.")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		home, records, err := c.deployments()
-		if err != nil {
-			return err
-		}
-		record, err := pilot.Find(records, append(args, "")[0])
-		if err != nil {
-			return err
-		}
-		if record, err = pilot.Stop(cmd.Context(), home, record.Name, *forget); err != nil && !*forget {
-			return errors.Join(err, errors.New("something may be left; try again when it can be reached, or give up on it with --forget"))
-		} else if err != nil {
-			return err
-		}
-		if record.State == platform.Failed {
-			return c.print(fmt.Sprintf("%s had failed: %s\n", record.Name, prose.Printable(record.Trouble)))
-		}
-		return c.print(fmt.Sprintf("%s is %s.\n", record.Name, record.State))
 	}
 	return cmd
 }

@@ -45,14 +45,14 @@ type tuning struct {
 
 func tuneCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "tune FLINK_URL|SNAPSHOT", Short: "Size a running Flink job, and keep it at its goal", Args: one("Flink's address or a snapshot"),
+		Use: "tune FLINK_URL|SNAPSHOT", Short: "Size a running Flink job, and keep it at its goal",
 		Example: `  weir tune http://localhost:8081
   weir tune http://localhost:8081 --job orders --rate 3x --price 0.04
   weir tune http://localhost:8081 --job orders --apply
   weir tune https://proxy.example/flink --token '${FLINK_TOKEN}' --watch --limit backlog=5m`,
 	}
 	t := &tuning{console: c, rate: rateFlag(cmd), drawing: htmlFlag(cmd), save: saved{what: "snapshot", start: tune.RecordingStart}}
-	t.steering = newSteering(cmd, "The time over which rates are measured. Without --watch, 20s.")
+	t.steering = newSteering(cmd, 0, fmt.Sprintf("The time over which rates are measured. By default, %s, or %s with --watch.", unit.Duration(onceWindow), unit.Duration(steer.DefaultWindow)))
 	goal, flags := goalFlags(cmd), cmd.Flags()
 	flags.StringVar(&t.name, "job", "", "The job's `name` or id, if the cluster runs several.")
 	flags.BoolVar(&t.apply, "apply", false, "Rescale the job in place, and verify the result.")
@@ -60,10 +60,11 @@ func tuneCommand(c *console) *cobra.Command {
 	flags.BoolVar(&t.config.Stateless, "stateless", false, "Rescale it even without a recent checkpoint. Any state that it has is then lost.")
 	flags.BoolVar(&t.json, "json", false, "Print JSON: with --watch, a line for each decision.")
 	flags.StringVar(&t.save.path, "snapshot", "", "Save a snapshot in this `file`, for weir tune to read elsewhere.")
-	numberFlag(cmd, "price", &t.sizing.Price, 1e6, "The price of a slot for an hour.")
-	numberFlag(cmd, "slots", &t.sizing.Slots, 1e6, "The most slots that the job may have. By default, those that it holds and those that are free.")
-	keyFlag(cmd, "token", &t.cluster, "token", "The environment variable, as '${VAR}', that holds a bearer token for a proxy before Flink.")
-	keyFlag(cmd, "ca", &t.cluster, "ca", "")
+	numberFlag(cmd, "price", &t.sizing.Price, "", func(x float64) bool { return x >= 1e-6 && x <= 1e6 }, "a plain number above 0, and at most 1,000,000",
+		"The price of a slot for an hour.")
+	countFlag(cmd, "slots", &t.sizing.Slots, 0, 1, 1e6, "The most slots that the job may have. By default, those that it holds and those that are free.")
+	keyFlag(cmd, "token", "variable", &t.cluster, "token", "The environment variable, as '${VAR}', that holds a bearer token for a proxy before Flink.")
+	keyFlag(cmd, "ca", "file", &t.cluster, "ca", "")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if t.sizing.Goal, err = goal(); err != nil {
 			return err
@@ -83,24 +84,23 @@ func tuneCommand(c *console) *cobra.Command {
 }
 
 func (t *tuning) check(cmd *cobra.Command, arg string, live bool) error {
-	given := cmd.Flags().Changed
 	for _, flag := range []string{"apply", "watch", "snapshot", "job", "window", "interval"} {
-		if given(flag) && !live {
+		if given(cmd, flag) && !live {
 			return diag.Errorf(diag.Pos{}, "--%s needs a running job, and %q would be a snapshot; write Flink's address as http://HOST:PORT", flag, arg)
 		}
 	}
 	for _, flag := range []string{"rate", "snapshot", "html"} {
-		if given(flag) && t.watch {
+		if given(cmd, flag) && t.watch {
 			return diag.Errorf(diag.Pos{}, "--%s is for one look at a job, and --watch follows its load; leave one out", flag)
 		}
 	}
-	if t.sizing.Goal.Limits.Money != nil && !given("price") {
+	if t.sizing.Goal.Limits.Money != nil && !given(cmd, "price") {
 		return diag.Errorf(diag.Pos{}, "a limit on money needs the price of a slot; give --price, or limit the slots with --slots")
 	}
 	if token := t.cluster.Token.Text; token != "" && !document.IsVariable(token) {
 		return diag.Errorf(diag.Pos{}, "other users can see a token among the arguments; put it in an environment variable, and write --token '${FLINK_TOKEN}' with the quotes")
 	}
-	if given("snapshot") {
+	if given(cmd, "snapshot") {
 		if err := t.save.check(); err != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ func Conformance(r *conform.Report) string {
 	if r.Undecided > 0 {
 		fmt.Fprintf(&out, "; undecided at the limit: %d", r.Undecided)
 	}
-	out.WriteString(".\n\n" + grid([]string{">FITNESS", ">PRECISION", ">GENERALIZATION", ">SIMPLICITY", ">MEAN CASE FITNESS"},
+	out.WriteString(".\n\n" + grid([]string{">fitness", ">precision", ">generalization", ">simplicity", ">mean case fitness"},
 		[][]string{{outOfOne(r.Fitness), outOfOne(r.Precision), outOfOne(r.Generalization), outOfOne(r.Simplicity), outOfOne(r.MeanFitness)}}))
 	if t := r.Tokens; t != nil {
 		fmt.Fprintf(&out, "\nTokens: %d produced, %d consumed, %d missing, %d remaining.\n", t.Produced, t.Consumed, t.Missing, t.Remaining)
@@ -47,8 +47,8 @@ func Conformance(r *conform.Report) string {
 	for _, f := range r.Places {
 		places = append(places, []string{f.Place, some(f.Missing), some(f.Remaining)})
 	}
-	out.WriteString(firstFaults([]string{"ACTIVITY", ">SKIPPED", ">UNEXPECTED", ">CASES", ""}, activities))
-	out.WriteString(firstFaults([]string{"PLACE", ">MISSING", ">REMAINING"}, places))
+	out.WriteString(firstFaults([]string{"activity", ">skipped", ">unexpected", ">cases", ""}, activities))
+	out.WriteString(firstFaults([]string{"place", ">missing", ">remaining"}, places))
 	out.WriteString(worstVariants(r.Variants))
 	return out.String()
 }

@@ -22,6 +22,9 @@ const mostPiped = 2 << 30
 
 var errRows = errors.New("the log is rows")
 
+// XES is a format that only [Source.ReadLog] reads.
+const XES = "xes"
+
 // ReadLog reads the whole source as an event log: XES if it begins like that, and otherwise one event for each row.
 func (s Source) ReadLog(ctx context.Context, stdin io.Reader, how process.Reading) (*process.Log, error) {
 	if !s.From.IsLocal() {
@@ -32,6 +35,8 @@ func (s Source) ReadLog(ctx context.Context, stdin io.Reader, how process.Readin
 	err := errRows
 	if s.From.IsFile() {
 		piped, err = s.readXES(ctx, stdin, log)
+	} else if s.Format == XES {
+		return nil, diag.Errorf(s.From.Pos, "%s holds rows, and only a file can be XES", s.From)
 	}
 	if errors.Is(err, errRows) {
 		err = s.readEvents(ctx, piped, stdin, log)
@@ -50,7 +55,7 @@ func (s *Source) readXES(ctx context.Context, stdin io.Reader, log *process.Buil
 		defer unpacked.Close()
 		in := bufio.NewReader(unpacked)
 		head, _ := in.Peek(512) // a fault comes again at the next read
-		if begun = begun || s.Format == "" && xes.Looks(head); begun {
+		if begun = begun || s.Format == XES || s.Format == "" && xes.Looks(head); begun {
 			return xes.Read(log, name, in, s.Encoding)
 		} else if once {
 			whole := bytes.NewBuffer([]byte{})

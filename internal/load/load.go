@@ -1,4 +1,5 @@
-package cli
+// Package load turns the paths that a user names into one workflow, whichever notation each file has. Begin with [Workflows].
+package load
 
 import (
 	"context"
@@ -7,21 +8,22 @@ import (
 
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/infore"
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/workflow"
 )
 
-// loadTogether reads workflow files and, if there are several, merges them. It reports the mistakes in all.
-func loadTogether(ctx context.Context, paths []string, options workflow.Options) (*workflow.Workflow, []workflow.Member, error) {
+// Workflows reads workflow files and, if there are several, merges them. It reports the mistakes in all.
+func Workflows(ctx context.Context, paths []string, options workflow.Options) (*workflow.Workflow, []workflow.Member, error) {
 	if len(paths) == 1 {
-		w, err := loadWorkflow(ctx, paths[0], options)
+		w, err := one(ctx, paths[0], options)
 		return w, nil, err
 	}
 	var errs diag.List
 	var all []*workflow.Workflow
 	for i, from := range dealInputs(paths, options.From) {
 		options.From = from
-		w, err := loadWorkflow(ctx, paths[i], options)
+		w, err := one(ctx, paths[i], options)
 		if errs.Add(err) {
 			continue
 		}
@@ -72,4 +74,16 @@ type takenInput string
 
 func (path takenInput) Read([]byte) (int, error) {
 	return 0, diag.Errorf(diag.Pos{}, "%s reads standard input already, and only one workflow can; save the rows in a file that both read", string(path))
+}
+
+// one reads a workflow file: one of ours or, as its content shows, one of INFORE's.
+func one(ctx context.Context, path string, options workflow.Options) (*workflow.Workflow, error) {
+	root, err := document.Read(path, diag.Pos{})
+	switch {
+	case root == nil:
+		return nil, err
+	case infore.IsWorkflow(root):
+		return readINFORE(root, err, options)
+	}
+	return workflow.Decode(ctx, root, err, options)
 }

@@ -1,17 +1,14 @@
-package cli
+package load
 
 import (
-	"github.com/spf13/cobra"
-
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/infore"
-	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/workflow"
 )
 
-// loadINFORE reads the files that go with an INFORE workflow. earlier is the parser's mistakes in that.
-func loadINFORE(root *document.Node, earlier error, options workflow.Options) (*workflow.Workflow, error) {
+// readINFORE reads the files that go with an INFORE workflow. earlier is the parser's mistakes in that.
+func readINFORE(root *document.Node, earlier error, options workflow.Options) (*workflow.Workflow, error) {
 	whole := diag.Pos{File: root.Pos.File}
 	switch {
 	case !options.PlanOnly:
@@ -36,16 +33,4 @@ func loadINFORE(root *document.Node, earlier error, options workflow.Options) (*
 		return nil, errs.Err()
 	}
 	return infore.Load(documents)
-}
-
-// inforeOutput registers --infore. The function that it returns gives a plan's placementSites, if they were asked for.
-func inforeOutput(cmd *cobra.Command) func(*plan.Plan) (text string, asked bool, err error) {
-	wanted := cmd.Flags().Bool("infore", false, "Print the plan as INFORE's placementSites, in JSON.")
-	return func(p *plan.Plan) (string, bool, error) {
-		if !*wanted {
-			return "", false, nil
-		}
-		text, err := infore.Placement(p)
-		return string(text), true, err
-	}
 }

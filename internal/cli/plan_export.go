@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"os"
@@ -8,10 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/connector/file"
 	"github.com/weir/weir/internal/draw"
 	"github.com/weir/weir/internal/pilot"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/platform"
+	"github.com/weir/weir/internal/search"
 )
 
 // export writes the SQL of a plan's nests into a folder, and says what it wrote.
@@ -37,4 +40,12 @@ func (c *console) export(p *plan.Plan, folder string) error {
 		}
 	}
 	return nil
+}
+
+func saveProblem(path string, p *search.Problem) error {
+	var text bytes.Buffer
+	if err := p.Write(&text); err != nil {
+		return err
+	}
+	return file.Save(path, text.Bytes())
 }

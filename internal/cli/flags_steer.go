@@ -18,10 +18,10 @@ type steering struct {
 	interval time.Duration
 }
 
-func newSteering(cmd *cobra.Command, windowUsage string) *steering {
+func newSteering(cmd *cobra.Command, window time.Duration, windowUsage string) *steering {
 	s := &steering{}
-	durationFlag(cmd, "window", &s.config.Window, steer.DefaultWindow, windowUsage)
-	durationFlag(cmd, "interval", &s.interval, steer.DefaultInterval, "The time between two readings. Unless given, a quarter of the window.")
+	durationFlag(cmd, "window", &s.config.Window, window, windowUsage)
+	durationFlag(cmd, "interval", &s.interval, 0, "The time between two readings. By default, a quarter of the window.")
 	durationFlag(cmd, "horizon", &s.config.Horizon, steer.DefaultHorizon, "The longest time over which a change must pay for itself.")
 	return s
 }

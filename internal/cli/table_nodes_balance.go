@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,12 +19,12 @@ import (
 // providerFlags returns what gives the provider that the flags name, if any.
 func providerFlags(cmd *cobra.Command) func() (spread.Options, error) {
 	program := cmd.Flags().String("provider", "", "A `program` that lends nodes and takes them back.")
-	set := cmd.Flags().String("statefulset", "", "Instead, a Kubernetes StatefulSet, as [NAMESPACE/]`NAME`.")
+	set := cmd.Flags().String("statefulset", "", "The `name` of a Kubernetes StatefulSet that does so instead, with any namespace and a slash before it.")
 	address := cmd.Flags().String("pod-address", "", "With --statefulset, the postgres:// `address` of a pod, with {pod} for its name.")
-	cmd.MarkFlagsMutuallyExclusive("provider", "statefulset")
-	cmd.MarkFlagsRequiredTogether("statefulset", "pod-address")
 	return func() (o spread.Options, err error) {
-		if *program != "" {
+		if err := cmp.Or(atMostOne(cmd, "provider", "statefulset"), onlyWith(cmd, "statefulset", "pod-address"), onlyWith(cmd, "pod-address", "statefulset")); err != nil {
+			return o, err
+		} else if *program != "" {
 			o.Provider = provider.Command(*program)
 		} else if *set != "" {
 			o.Provider, err = provider.StatefulSet(*set, *address)
@@ -33,8 +33,8 @@ func providerFlags(cmd *cobra.Command) func() (spread.Options, error) {
 	}
 }
 
-func drainCommand(c *console) *cobra.Command {
-	cmd := &cobra.Command{Use: "drain TABLE NODE", Short: "Move a node's regions to the others, and remove it", Args: asUsed(2, 2), Example: "  weir table nodes drain ais east"}
+func nodesDrainCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{Use: "drain TABLE NODE", Short: "Move a node's regions to the others, and remove it", Example: "  weir table nodes drain ais east"}
 	options := providerFlags(cmd)
 	cmd.RunE = onTable(func(ctx context.Context, v *table.View, args []string) error {
 		o, err := options()
@@ -49,9 +49,9 @@ func drainCommand(c *console) *cobra.Command {
 	return cmd
 }
 
-func balanceCommand(c *console) *cobra.Command {
+func nodesBalanceCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "balance TABLE", Short: "Propose the fewest moves that even out a table's nodes, or make them", Args: asUsed(1, 1),
+		Use: "balance TABLE", Short: "Propose the fewest moves that even out a table's nodes, or make them",
 		Example: "  weir table nodes balance ais\n  weir table nodes balance ais --watch --provider ./lend-node",
 	}
 	var tolerance float64
@@ -60,20 +60,13 @@ func balanceCommand(c *console) *cobra.Command {
 	watch := cmd.Flags().Bool("watch", false, "Go on doing so until interrupted.")
 	asJSON := cmd.Flags().Bool("json", false, "Print the proposal as JSON.")
 	durationFlag(cmd, "interval", &every, every, "With --watch, the time between looks.")
-	cmd.Flags().Var(&parsed{typeName: "share", shown: "0.15", parse: func(text string) (err error) {
-		if tolerance, err = strconv.ParseFloat(text, 64); err != nil || !(tolerance > 0 && tolerance < 1) {
-			return errors.New("it must be a number between 0 and 1, as 0.2 is for 20%")
-		}
-		return nil
-	}}, "tolerance", "How far from its fair share a node may be.")
-	cmd.MarkFlagsMutuallyExclusive("watch", "json")
+	numberFlag(cmd, "tolerance", &tolerance, "0.15", func(x float64) bool { return x > 0 && x < 1 }, "a number between 0 and 1, as 0.2 is for 20%",
+		"How far from its fair share a node may be.")
 	cmd.RunE = onTable(func(ctx context.Context, v *table.View, _ []string) error {
 		o, err := options()
-		switch {
+		switch err := cmp.Or(err, atMostOne(cmd, "watch", "json"), onlyWith(cmd, "watch", "interval")); {
 		case err != nil:
 			return err
-		case cmd.Flags().Changed("interval") && !*watch:
-			return diag.Errorf(diag.Pos{}, "--interval is for --watch; add that, or leave it out")
 		case o.Provider != nil && !*apply && !*watch:
 			return diag.Errorf(diag.Pos{}, "a provider is asked only with --apply or --watch")
 		case *watch:

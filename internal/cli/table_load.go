@@ -15,7 +15,6 @@ import (
 	"github.com/weir/weir/internal/optimizer"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/table"
-	"github.com/weir/weir/internal/table/delta"
 	"github.com/weir/weir/internal/unit"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -30,59 +29,14 @@ type loading struct {
 func newLoading(cmd *cobra.Command, c *console) *loading {
 	l := &loading{running: &running{console: c}, withHome: homeFlag(cmd, c)}
 	l.platform.Local.Streams = c.streams()
-	keyFlag(cmd, "from", &l.source, "from", "The rows to load: a `file`, a glob, - for standard input, or table:NAME.")
+	keyFlag(cmd, "from", "data", &l.source, "from", "The rows to load: "+anyRows+".")
+	rejectsFlag(cmd, &l.source)
 	readFlags(cmd, &l.source)
 	return l
 }
 
-func tableCreateCommand(c *console) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "create NAME", Short: "Make a table: from a file, with no rows, or of a Delta table or a folder that exists", Args: one("a table's name"),
-		Example: `  weir table create ais --from ais.csv.gz --layout lat,lon --index "bloom(mmsi)"
-  weir table create ais --from ais.csv.gz --at s3://lake/ais
-  weir table create logs --at s3://lake/logs --index "minmax(time)"
-  weir table create marks --columns id=integer --columns time=time`,
-	}
-	l, draft := newLoading(cmd, c), table.Draft{}
-	layoutFlags(cmd, &draft.Definition)
-	cmd.Flags().StringVar(&draft.Location, "at", "", "The `folder` or s3:// prefix of its files. By default they are in $WEIR_HOME.")
-	indexes := cmd.Flags().StringArray("index", nil, "A skipping `index`, such as bloom(mmsi). Give it once for each.")
-	durationFlag(cmd, "retention", &draft.Retention, delta.DefaultRetention, "How long files are kept once they are unused.")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		catalog, err := table.Home()
-		if err != nil {
-			return err
-		}
-		draft.Indexes = *indexes
-		if l.source.From.Text != "" {
-			return l.load(cmd.Context(), false, func(in *endpoint.Input, digests []string) (*table.View, error) {
-				draft.Columns = table.Storable(in.Schema)
-				return catalog.Begin(cmd.Context(), args[0], draft, digests)
-			})
-		}
-		if draft.Declared, draft.Options = endpoint.SchemaOf(l.source.Columns), l.source.ReadOptions; draft.Declared == nil && draft.Location == "" {
-			return diag.Errorf(diag.Pos{}, "say what the table holds: --from a file, --at a place that has files, or --columns")
-		}
-		t, err := catalog.Create(cmd.Context(), args[0], draft)
-		if err != nil {
-			return err
-		}
-		v, err := t.View(cmd.Context(), delta.Latest)
-		if err != nil {
-			return err
-		}
-		c.warn(v.OtherTiers(cmd.Context())...)
-		bytes, _ := v.Measure(v.Files)
-		if fmt.Fprintf(c.stderr, "Made table %q, of %s and %s.\n", t.Name, unit.Plural(int64(len(v.Files)), "file"), unit.Size(bytes)); t.Indexes == nil || len(v.Files) == 0 {
-			return nil
-		}
-		return c.reindex(cmd.Context(), v)
-	}
-	return cmd
-}
-
 func tableLoadCommand(c *console) *cobra.Command {
-	cmd := &cobra.Command{Use: "load NAME --from FILE", Short: "Add rows to a table, all or none", Args: one("a table's name"), Example: "  weir table load ais --from 'june/*.csv.gz'"}
+	cmd := &cobra.Command{Use: "load TABLE --from DATA", Short: "Add rows to a table, all or none", Example: "  weir table load ais --from 'june/*.csv.gz'"}
 	l := newLoading(cmd, c)
 	again := cmd.Flags().Bool("again", false, "Load the files even if they have been loaded as they are.")
 	cmd.RunE = onTable(func(ctx context.Context, v *table.View, _ []string) error {

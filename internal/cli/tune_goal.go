@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -19,7 +18,7 @@ import (
 
 // goalFlags adds --goal, --weight and --limit, and returns the goal that they make together.
 func goalFlags(cmd *cobra.Command) func() (*workflow.Goal, error) {
-	path := cmd.Flags().String("goal", "", "A goal `file`. By default, the least money.")
+	path := cmd.Flags().String("goal", "", "A goal `file`. By default, the goal is the least money.")
 	weights := keysFlag(cmd, "weight", &workflow.Weights{}, []string{"money", "latency", "throughput", "cpu"},
 		"How much money, latency, throughput or cpu (tasks) matters, as in --weight money=3 --weight latency=1.")
 	limits := keysFlag(cmd, "limit", &workflow.Limits{}, []string{"utilization", "backlog", "latency", "throughput", "money", "cpu"},
@@ -41,20 +40,17 @@ func goalFlags(cmd *cobra.Command) func() (*workflow.Goal, error) {
 
 // keysFlag adds a flag of KEY=VALUE for some keys of a struct. It checks each on trial, and returns what sets them all.
 func keysFlag(cmd *cobra.Command, name string, trial any, keys []string, usage string) func(target any) {
-	fields, given := map[string]document.Field{}, map[string]string{}
+	fields, values := map[string]document.Field{}, map[string]string{}
 	for _, field := range document.Fields(reflect.TypeOf(trial)) {
 		fields[field.Key] = field
 	}
-	pairsFlag(cmd, name, usage, func(key, value string) error {
-		if err := checkChoice(name, key, keys); err != nil {
-			return err
-		}
-		given[key] = value
+	pairsFlag(cmd, name, "name=value", keys, usage, func(key, value string) error {
+		values[key] = value
 		return fields[key].Set(trial, value)
 	})
 	return func(target any) {
-		for _, key := range slices.Sorted(maps.Keys(given)) {
-			_ = fields[key].Set(target, given[key]) // it passed on trial
+		for _, key := range slices.Sorted(maps.Keys(values)) {
+			_ = fields[key].Set(target, values[key]) // it passed on trial
 		}
 	}
 }
@@ -76,17 +72,4 @@ func rateFlag(cmd *cobra.Command) func(present float64) float64 {
 		return nil
 	}}, "rate", "Size it for another rate: 3x, or 5000/s.")
 	return func(present float64) float64 { return float64(rate) + times*present }
-}
-
-// numberFlag adds a flag for a number above 0.
-func numberFlag[T int | float64](cmd *cobra.Command, name string, value *T, most T, usage string) {
-	cmd.Flags().Var(&parsed{typeName: "number", parse: func(text string) error {
-		x, err := strconv.ParseFloat(text, 64)
-		if *value = T(x); err != nil || !(x >= 1e-6 && x <= float64(most)) {
-			return fmt.Errorf("it must be a plain number above 0, and at most %v", unit.Count(int64(most)))
-		} else if float64(*value) != x {
-			return errors.New("it must be a whole number")
-		}
-		return nil
-	}}, name, usage)
 }

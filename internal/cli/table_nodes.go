@@ -16,34 +16,19 @@ import (
 )
 
 func tableNodesCommand(c *console) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "nodes", Short: "Spread a table's hot tier over PostgreSQL servers, and keep them in balance", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.Example = `  weir table nodes add ais east 'postgres://weir:${PGPASS}@east/ships'
+	return parentCommand("nodes", "Spread a table's hot tier over PostgreSQL servers, and keep them in balance", `  weir table nodes add ais east 'postgres://weir:${PGPASS}@east/ships'
   weir table nodes balance ais --apply
-  weir table nodes show ais`
-	cmd.AddCommand(showNodesCommand(c), addNodeCommand(c), drainCommand(c), setNodesCommand(c), balanceCommand(c), resumeCommand(c),
-		regionCommand(c, "split TABLE KEY", "Start a new region at a value of the key's first column", "split ais 367000000", 2,
+  weir table nodes show ais`,
+		nodesShowCommand(c), nodesAddCommand(c), nodesDrainCommand(c), nodesSetCommand(c), nodesBalanceCommand(c), nodesResumeCommand(c),
+		regionCommand(c, "split TABLE KEY", "Start a new region at a value of the key's first column", "split ais 367000000",
 			func(ctx context.Context, k *spread.Keeper, key hot.Bound, _ []string) error { return k.Split(ctx, key) }),
-		regionCommand(c, "merge TABLE KEY", "Join the region that has a key to the one before it", "merge ais 367000000", 2,
+		regionCommand(c, "merge TABLE KEY", "Join the region that has a key to the one before it", "merge ais 367000000",
 			func(ctx context.Context, k *spread.Keeper, key hot.Bound, _ []string) error { return k.Merge(ctx, key) }),
-		regionCommand(c, "move TABLE KEY NODE", "Move the region that has a key to a node", "move ais 367000000 east", 3,
+		regionCommand(c, "move TABLE KEY NODE", "Move the region that has a key to a node", "move ais 367000000 east",
 			func(ctx context.Context, k *spread.Keeper, key hot.Bound, rest []string) error {
 				return k.Move(ctx, key, rest[0])
 			}),
 	)
-	return cmd
-}
-
-// asUsed accepts from least to most arguments, and otherwise shows the command's form.
-func asUsed(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
-			return fmt.Errorf("write it as %s %s", cmd.Parent().CommandPath(), cmd.Use)
-		}
-		return nil
-	}
 }
 
 func survey(ctx context.Context, v *table.View) (*spread.Survey, error) {
@@ -57,8 +42,8 @@ func survey(ctx context.Context, v *table.View) (*spread.Survey, error) {
 	return s, err
 }
 
-func showNodesCommand(c *console) *cobra.Command {
-	cmd := &cobra.Command{Use: "show TABLE", Short: "List a table's nodes and regions, with their size and load", Args: asUsed(1, 1), Example: "  weir table nodes show ais --json"}
+func nodesShowCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{Use: "show TABLE", Short: "List a table's nodes and regions, with their size and load", Example: "  weir table nodes show ais --json"}
 	asJSON := cmd.Flags().Bool("json", false, "Print it as JSON.")
 	cmd.RunE = onTable(func(ctx context.Context, v *table.View, _ []string) error {
 		s, err := survey(ctx, v)
@@ -88,8 +73,8 @@ func (c *console) keep(ctx context.Context, v *table.View, options spread.Option
 	})
 }
 
-func regionCommand(c *console, use, short, example string, args int, work func(context.Context, *spread.Keeper, hot.Bound, []string) error) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: asUsed(args, args), Example: "  weir table nodes " + example}
+func regionCommand(c *console, use, short, example string, work func(context.Context, *spread.Keeper, hot.Bound, []string) error) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Example: "  weir table nodes " + example}
 	cmd.Flags().SetInterspersed(false) // a key may be negative
 	cmd.RunE = onTable(func(ctx context.Context, v *table.View, args []string) error {
 		key, err := v.Bound(args[0])
@@ -131,9 +116,9 @@ func limitFlags(cmd *cobra.Command) func() func(*spread.Limits) {
 	}
 }
 
-func addNodeCommand(c *console) *cobra.Command {
+func nodesAddCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "add TABLE NODE ADDRESS", Short: "Add a PostgreSQL database as a node, or give a node a new address or password", Args: asUsed(3, 3),
+		Use: "add TABLE NODE ADDRESS", Short: "Add a PostgreSQL database as a node, or give a node a new address or password",
 		Example: "  weir table nodes add ais east 'postgres://weir:${PGPASS}@east/ships' --size 100GiB",
 	}
 	limits := limitFlags(cmd)
@@ -148,13 +133,13 @@ func addNodeCommand(c *console) *cobra.Command {
 	return cmd
 }
 
-func setNodesCommand(c *console) *cobra.Command {
+func nodesSetCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "set TABLE [NODE]", Short: "Set the limits of a node or of all, or where changes are announced", Args: asUsed(1, 2),
+		Use: "set TABLE [NODE]", Short: "Set the limits of a node or of all, or where changes are announced",
 		Example: "  weir table nodes set ais --size 100GiB --rate 5000/s\n  weir table nodes set ais --webhook '${OPS_HOOK}'",
 	}
 	limits := limitFlags(cmd)
-	webhook := cmd.Flags().String("webhook", "", "The `URL` to tell of the start and the end of each change, with any secret as ${VARIABLE}, or none.")
+	webhook := cmd.Flags().String("webhook", "", "Post the start and the end of each change to this `url`, which has any secret as ${VAR}. With none, stop that.")
 	cmd.RunE = onTable(func(ctx context.Context, v *table.View, args []string) error {
 		hooks := cmd.Flags().Changed("webhook")
 		if limits() == nil && !hooks {
@@ -177,8 +162,8 @@ func setNodesCommand(c *console) *cobra.Command {
 	return cmd
 }
 
-func resumeCommand(c *console) *cobra.Command {
-	cmd := &cobra.Command{Use: "resume TABLE", Short: "Finish or undo the changes that have stopped", Args: asUsed(1, 1), Example: "  weir table nodes resume ais"}
+func nodesResumeCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{Use: "resume TABLE", Short: "Finish or undo the changes that have stopped", Example: "  weir table nodes resume ais"}
 	cmd.RunE = onTable(func(ctx context.Context, v *table.View, _ []string) error {
 		return v.ChangeNodes(ctx, c.telling(spread.Options{}), func(k *spread.Keeper) error {
 			if k.Unsettled == nil && k.Untidy() > 0 {

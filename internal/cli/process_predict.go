@@ -1,38 +1,34 @@
 package cli
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/connector/file"
+	"github.com/weir/weir/internal/connector"
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/draw"
 	"github.com/weir/weir/internal/process/next"
 )
 
-func nextStepCommand(c *console) *cobra.Command {
+func processPredictCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "predict LOG", Short: "Learn from finished cases, and predict the next step of others", Args: one("a log to learn from"),
+		Use: "predict LOG", Short: "Learn from finished cases, and predict the next step of others",
 		Example: `  weir process predict orders.xes --prefix "receive,check stock"
   weir process predict orders.xes --running open.csv --top 1
   weir process predict history: --prefix source,filter`,
 	}
 	logs := logFlags(cmd, c)
 	var q next.Question
-	cmd.Flags().StringSliceVar(&q.Prefix, "prefix", nil, "The `activities` of a case so far, with commas between them and double quotes round one that has a comma. By default, none.")
+	cmd.Flags().StringSliceVar(&q.Prefix, "prefix", nil, "The `activities` of a case so far, with commas between them and double quotes round one that has a comma.")
 	running := cmd.Flags().String("running", "", "A `log` of unfinished cases, to predict for each.")
-	cmd.Flags().IntVar(&q.Top, "top", 0, "List only this `number` of the likeliest steps. By default, all.")
+	countFlag(cmd, "top", &q.Top, 0, 1, 1<<30, "List only this many of the likeliest steps.")
 	asJSON := cmd.Flags().Bool("json", false, "Print it as JSON.")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case *running != "" && len(q.Prefix) > 0:
-			return diag.Errorf(diag.Pos{}, "give either --prefix or --running")
+			return diag.Errorf(diag.Pos{}, "choose --prefix or --running, not both")
 		case *running == "-" && args[0] == "-":
 			return diag.Errorf(diag.Pos{}, "standard input cannot hold both logs; put one of them in a file")
-		case q.Top < 0:
-			return diag.Errorf(diag.Pos{}, "--top must not be negative")
 		}
 		log, err := logs.load(cmd.Context(), args[0])
 		if err == nil && *running != "" {
@@ -68,9 +64,5 @@ func (c *console) pipeForecast(f *next.Forecast, named bool) error {
 	if !named {
 		schema, rows = schema[1:], rows.Pick([]int{1, 2})
 	}
-	out, err := file.CreateSink(file.Output{Path: "-", Stdout: c.stdout, Schema: schema})
-	if err != nil {
-		return err
-	}
-	return errors.Join(out.Write(rows), out.Finish(), out.Commit())
+	return c.writeRows(c.output("-", schema), func(out connector.Sink) error { return out.Write(rows) })
 }

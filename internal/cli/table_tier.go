@@ -2,49 +2,40 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/connector"
 	"github.com/weir/weir/internal/connector/kafka"
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
-	"github.com/weir/weir/internal/learn"
-	"github.com/weir/weir/internal/object"
-	"github.com/weir/weir/internal/optimizer"
-	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/prose"
-	"github.com/weir/weir/internal/retry"
-	"github.com/weir/weir/internal/sql"
 	"github.com/weir/weir/internal/table"
-	"github.com/weir/weir/internal/table/delta"
 	"github.com/weir/weir/internal/unit"
 )
 
 func tableTierCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "tier NAME", Short: "Give a table a hot tier for INSERT, UPDATE and DELETE, and move its old rows to the cold one", Args: one("a table's name"),
+		Use: "tier TABLE", Short: "Give a table a hot tier for changes, and move its old rows to the cold one",
 		Example: `  weir table tier ais --key mmsi,time --time time --fresh 6h
   weir table tier ais --key mmsi,time --time time --hot 'postgres://weir:${PGPASS}@db/ships'
   weir table tier ais --watch --via kafka://localhost:9092/ais-moves`,
 	}
 	var asked table.Tier
-	var fresh, every time.Duration
+	fresh, every := time.Duration(0), time.Minute
 	cmd.Flags().StringSliceVar(&asked.Key, "key", nil, "The `columns` of the primary key.")
 	cmd.Flags().StringVar(&asked.Time, "time", "", "The `column` that tells a row's age.")
 	durationFlag(cmd, "fresh", &fresh, table.DefaultFresh, "How far behind the clock a row's time must be for it to move.")
-	cmd.Flags().StringVar(&asked.Hot, "hot", "", "The postgres:// `address` of the hot tier, with any password as ${VARIABLE}. By default it is in SQLite, in $WEIR_HOME.")
+	cmd.Flags().StringVar(&asked.Hot, "hot", "", "The postgres:// `address` of the hot tier, with any password as ${VAR}. By default it is in SQLite, in $WEIR_HOME.")
 	watch := cmd.Flags().Bool("watch", false, "Go on moving rows until interrupted.")
-	durationFlag(cmd, "interval", &every, time.Minute, "With --watch, the time between moves.")
+	durationFlag(cmd, "interval", &every, every, "With --watch, the time between moves.")
 	via := cmd.Flags().String("via", "", "Move the rows through this kafka://host:port/topic `address`.")
 	cmd.RunE = onTable(func(ctx context.Context, v *table.View, _ []string) (err error) {
 		moving, changed := table.Moving{Warn: c.warn}, cmd.Flags().Changed
-		if changed("interval") && !*watch {
-			return diag.Errorf(diag.Pos{}, "--interval is for --watch; add that, or leave it out")
+		if err := onlyWith(cmd, "watch", "interval"); err != nil {
+			return err
 		} else if moving.Via, err = route(*via); err != nil {
 			return err
 		}
@@ -62,8 +53,6 @@ func tableTierCommand(c *console) *cobra.Command {
 		}
 		if !*watch {
 			return c.move(ctx, v, moving, true)
-		} else if !changed("interval") {
-			every = time.Minute
 		}
 		return c.watchTable(ctx, v.Name, every, func(latest *table.View) error { return c.move(ctx, latest, moving, false) })
 	})
@@ -102,48 +91,4 @@ func (c *console) move(ctx context.Context, v *table.View, m table.Moving, alway
 		fmt.Fprintf(c.stderr, "Moved %s of table %q to the cold tier.\n", unit.Plural(rows, "row"), v.Name)
 	}
 	return err
-}
-
-// watchTable does work again and again. It waits out whatever is out of reach, and follows changes to the table's definition.
-func (c *console) watchTable(ctx context.Context, name string, every time.Duration, work func(*table.View) error) error {
-	for {
-		t, err := openTable(name)
-		var latest *table.View
-		if err == nil {
-			latest, err = t.View(ctx, delta.Latest)
-		}
-		if err == nil {
-			err = work(latest)
-		}
-		if errors.Is(err, connector.ErrUnreachable) || errors.Is(err, object.ErrUnreachable) {
-			c.warn(fmt.Sprintf("%v; trying again in %s", err, unit.Duration(every)))
-		} else if err != nil && ctx.Err() == nil {
-			return err
-		}
-		if retry.Sleep(ctx, every) != nil {
-			return nil
-		}
-	}
-}
-
-// change runs an INSERT, an UPDATE or a DELETE, and prints how many rows it has changed.
-func (r *running) change(cmd *cobra.Command, text string, o *sql.Options, home *learn.Home) error {
-	for _, flag := range []string{"explain", "stats", "report", "output", "format"} {
-		if cmd.Flags().Changed(flag) {
-			return diag.Errorf(diag.Pos{}, "--%s is for queries; leave it out of a statement that changes a table", flag)
-		}
-	}
-	ctx := cmd.Context()
-	change, err := sql.CompileChange(ctx, text, diag.Pos{File: queryFile}, *o)
-	if err == nil && change.Workflow != nil {
-		err = withPlan(ctx, change.Workflow, optimizer.Config{}, home, func(p *plan.Plan) error { return r.run(ctx, p, home, false) })
-	}
-	if err != nil {
-		return err
-	}
-	rows, err := change.Apply(ctx)
-	if err != nil {
-		return err
-	}
-	return r.print(fmt.Sprintf("%s %d\n", change.Verb, rows))
 }
