@@ -153,6 +153,13 @@ func checkBlock(t *testing.T, p Page, i int) error {
 	return fmt.Errorf("nothing checks a block of the kind %q; go doc ./internal/manual lists the kinds", kind)
 }
 
+// No test runs the commands that name this network, which need the whole cluster at its usual ports.
+func TestTheExampleOfAClusterLoads(t *testing.T) {
+	if _, err := workflow.LoadNetwork(t.Context(), filepath.Join(Root, "examples/ships/cluster.yaml")); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestAPageThatIsWrongIsCaught(t *testing.T) {
 	for script, want := range map[string]string{
 		"weir sql 'SELECT nothing'":                  "exits with 2, and not 0",
@@ -182,7 +189,7 @@ func TestAPageThatIsWrongIsCaught(t *testing.T) {
 			t.Errorf("%s: %v", shown, err)
 		}
 	}
-	for _, command := range []string{"weir rnu x", "weir table craete x", "weir run x --adpat", "make nothing", "go test ./nothing"} {
+	for _, command := range []string{"weir rnu x", "weir table craete x", "weir run x --adpat", "make nothing", "go test ./nothing", "go test . -run Nothing"} {
 		if checkCommand(t, strings.Fields(command), false) == nil {
 			t.Errorf("%s passes", command)
 		}

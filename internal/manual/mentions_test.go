@@ -82,7 +82,9 @@ func checkCommand(t *testing.T, words []string, values bool) error {
 			}
 		}
 	}
-	if words[0] != "weir" {
+	if len(words) > 1 && words[0] == "go" && words[1] == "test" {
+		return checkTestNames(words)
+	} else if words[0] != "weir" {
 		return nil
 	}
 	name, rest := "weir", words[1:]
@@ -101,6 +103,33 @@ func checkCommand(t *testing.T, words []string, values bool) error {
 	if values {
 		if said, err := Weir(t.Context(), slices.Concat(strings.Fields(name)[1:], []string{"--help"}, rest)...).CombinedOutput(); err != nil {
 			return fmt.Errorf("%s: %s", strings.Join(words, " "), said)
+		}
+	}
+	return nil
+}
+
+// checkTestNames fails if go test is asked for a test that its package lacks, since it would pass with none.
+func checkTestNames(words []string) error {
+	var source []byte
+	for _, word := range words {
+		if word == "." || strings.HasPrefix(word, "./") {
+			files, _ := filepath.Glob(filepath.Join(Root, word, "*_test.go"))
+			for _, file := range files {
+				text, err := os.ReadFile(file)
+				if source = append(source, text...); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	for i, flag := range words[:len(words)-1] {
+		if !slices.Contains([]string{"-run", "-bench", "-fuzz"}, flag) {
+			continue
+		}
+		for _, name := range regexp.MustCompile(`\w+`).FindAllString(words[i+1], -1) {
+			if !regexp.MustCompile(`(?m)^func \w*` + name).Match(source) {
+				return fmt.Errorf("%s %s finds nothing", flag, name)
+			}
 		}
 	}
 	return nil
