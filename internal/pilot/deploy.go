@@ -14,14 +14,10 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/diag"
-	"github.com/weir/weir/internal/dialect"
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/platform"
-	"github.com/weir/weir/internal/platform/agent"
 	"github.com/weir/weir/internal/platform/embedded"
-	"github.com/weir/weir/internal/platform/flink"
-	"github.com/weir/weir/internal/platform/spark"
 	"github.com/weir/weir/internal/workflow"
 )
 
@@ -45,19 +41,6 @@ type Deployer struct {
 
 // NewName returns a name for one deployment of a workflow.
 func NewName(workflow string) string { return Slug(workflow) + "-" + strings.ToLower(rand.Text()[:6]) }
-
-// hostOf returns the host of a target with an endpoint.
-func hostOf(t network.Target) (platform.Host, error) {
-	switch t.Type {
-	case network.Embedded:
-		return agent.New(t)
-	case dialect.Flink.Name:
-		return flink.New(t)
-	case dialect.Spark.Name:
-		return spark.New(t)
-	}
-	return nil, diag.Errorf(t.Endpoint.Pos, "Weir can plan for %s, but deploys only to agents, Flink and Spark; without an endpoint, this process stands in for it", t.Name())
-}
 
 // Start checks everything, and then starts the jobs, readers first. If one fails to start, it removes them all.
 func (d Deployer) Start(ctx context.Context, p *plan.Plan) (platform.Job, error) {

@@ -4,24 +4,19 @@ import (
 	"maps"
 
 	"github.com/weir/weir/internal/diag"
-	"github.com/weir/weir/internal/dialect"
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/plan"
-	"github.com/weir/weir/internal/platform"
-	"github.com/weir/weir/internal/platform/flink"
-	"github.com/weir/weir/internal/platform/spark"
 )
 
 // Export returns, by name, the files that run each of a plan's nests on Flink and Spark, whether or not those have endpoints.
 func Export(p *plan.Plan) (map[string][]byte, *Layout, error) {
-	exporters := map[string]func(*platform.Part) (map[string][]byte, error){dialect.Flink.Name: flink.Export, dialect.Spark.Name: spark.Export}
-	layout, err := Lay(p, Slug(p.Workflow.Name), func(t network.Target) bool { return remote(t) || exporters[t.Type] != nil })
+	layout, err := Lay(p, Slug(p.Workflow.Name), func(t network.Target) bool { return remote(t) || driverOf(t.Type).export != nil })
 	if err != nil {
 		return nil, nil, err
 	}
 	files := map[string][]byte{}
 	for _, part := range layout.Parts {
-		if export := exporters[part.Target.Type]; export != nil {
+		if export := driverOf(part.Target.Type).export; export != nil {
 			more, err := export(part)
 			if err != nil {
 				return nil, nil, err
