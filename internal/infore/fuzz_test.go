@@ -14,10 +14,11 @@ func FuzzLoad(f *testing.F) {
 			sound[kind] = fuzztest.Inputs(f, "testdata/plans", kind)[0]
 		}
 		for _, seed := range fuzztest.Inputs(f, "testdata/*", kind) {
-			f.Add(uint8(i), seed)
+			f.Add(uint8(i), seed, uint16(0))
 		}
 	}
-	f.Fuzz(func(t *testing.T, which uint8, text string) {
+	f.Fuzz(func(t *testing.T, which uint8, text string, twist uint16) {
+		text = fuzztest.Twist(t, text, twist)
 		if text == "" {
 			return // which stands for no document
 		}
