@@ -16,7 +16,7 @@ func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
 		"a: &x {b: [1, 'two', \"3\\n\"], c: ~}\nd:\n  <<: *x\n  e: |\n    one\n    two\n# end\n",
 		"%YAML 1.2\n---\n- ? k\n  : !!str >-\n    folded\n- [round(sog, 1) AS d, {x}]\n...\n",
-		"\xff\xfea\x00:\x00 \x00b\x00", "a:\r\n\u00a0\u00a0b: caf\xe9\r",
+		"\xff\xfea\x00:\x00 \x00b\x00", "a:\r\n\u00a0\u00a0b: caf\xe9\r", `["\ufdd0"]`,
 		"{\n\t\"a\": [1.5e3, -0, true, null, {}],\n\t\"\\u00e9\\/\": \"\\ud83d\\ude00 # x: y\"\n}",
 	} {
 		f.Add([]byte(seed))
@@ -40,4 +40,11 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("%s arrives as %s", sent, again)
 		}
 	})
+}
+
+func TestAMergeOfNoMappingIsRefused(t *testing.T) {
+	const want = "f.yaml:2:9: << merges keys and values, not a single value"
+	if _, err := document.Parse("f.yaml", []byte("a: &base {x: 1}\nb: {<<: base}")); err == nil || !strings.HasPrefix(err.Error(), want) {
+		t.Errorf("got %v, want %s", err, want)
+	}
 }

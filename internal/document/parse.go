@@ -34,7 +34,7 @@ func Parse(name string, data []byte) (*Node, error) {
 	}
 	t := tree{file: name, lines: strings.Split(text, "\n"), anchors: map[string]anchor{}}
 	tokens := lexer.Tokenize(text)
-	if t.holdCommas(tokens) {
+	if t.held = t.holdCommas(tokens); t.held {
 		tokens = lexer.Tokenize(strings.Join(t.lines, "\n"))
 	}
 	if t.errs.Add(t.checkDepth(tokens)) || t.errs.Add(t.checkKeys(tokens)) || t.errs.Add(t.checkTags(tokens)) {
@@ -84,6 +84,7 @@ type tree struct {
 	lines   []string
 	anchors map[string]anchor
 	values  int
+	held    bool // whether some commas are a [heldComma]
 	errs    diag.List
 }
 
@@ -196,7 +197,9 @@ func (t *tree) convert(from ast.Node, depth int) *Node {
 		n.written = t.asWritten(n)
 	default:
 		tk := from.GetToken()
-		n.Shape, n.Text = Scalar, strings.ReplaceAll(tk.Value, string(heldComma), ",")
+		if n.Shape, n.Text = Scalar, tk.Value; t.held {
+			n.Text = strings.ReplaceAll(n.Text, string(heldComma), ",")
+		}
 		if n.bare = tk.Type != token.SingleQuoteType && tk.Type != token.DoubleQuoteType; !n.bare {
 			n.Pos.Column++
 		}
@@ -242,6 +245,9 @@ func (t *tree) mapping(n *Node, from *ast.MappingNode, depth int) {
 		}
 	}
 	for _, base := range merged {
+		if base.Shape == Scalar || base.Shape == List {
+			t.errs.Addf(base.Pos, "<< merges keys and values, not %v; name an anchor, as in <<: *defaults", base.Shape)
+		}
 		for i, key := range base.Keys {
 			if seen[key.Text] == nil {
 				seen[key.Text], n.Keys, n.Items = key, append(n.Keys, key), append(n.Items, base.Items[i])
