@@ -128,7 +128,14 @@ func (packed *Packed) build(b *workflow.Builder) (chains []*Chain, err error) {
 	return chains, nil
 }
 
-func (one packedOperator) build(b *workflow.Builder, nodes map[string]*workflow.Node) (*Operator, error) {
+// build takes a panic for damage. Binding trusts what decoding a workflow file has checked, such as
+// that a key is there, and one bad job among those that an agent keeps must not end the others.
+func (one packedOperator) build(b *workflow.Builder, nodes map[string]*workflow.Node) (_ *Operator, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = diag.Errorf(diag.Pos{}, "its settings are damaged (%v); deploy the workflow again", cause)
+		}
+	}()
 	spec, err := one.spec()
 	if err != nil {
 		return nil, err

@@ -21,19 +21,22 @@ const reports = "mmsi,time,sog,cog,lat,lon\n1,2018-06-01T00:00:00Z,2.5,90.5,34.4
 func exampleWorkflows() (texts []string) {
 	for _, spec := range workflow.Catalog() {
 		example := spec.Kind().Example
+		if spec.Kind().Name == "source" {
+			continue
+		}
 		name, _, _ := strings.Cut(strings.TrimPrefix(example, "{name: "), ",")
 		text := "- " + example + "\n"
 		if spec.Kind().Name != "sink" {
 			text += "- {name: end, type: sink, input: " + name + ", to: end.jsonl}\n"
 		}
-		for _, input := range [][2]string{{" moving]", "filter"}, {"input: typical", "chain-sample"}, {"input: paces", "series"}, {"input: ", "source"}} {
+		for _, input := range [][2]string{{" moving]", "filter"}, {"input: typical", "chain-sample"}, {"input: paces", "series"}} {
 			for _, other := range workflow.Catalog() {
 				if other.Kind().Name == input[1] && spec.Kind().Name != input[1] && strings.Contains(text, input[0]) {
 					text = "- " + other.Kind().Example + "\n" + text
 				}
 			}
 		}
-		texts = append(texts, "operators:\n"+text)
+		texts = append(texts, "operators:\n- {name: ais, type: source, from: ais.csv, time: time, lateness: 5s}\n"+text)
 	}
 	return texts
 }
@@ -56,7 +59,7 @@ func loadWithin(t testing.TB, folder, text string) (*workflow.Workflow, error) {
 // FuzzLoad checks that a workflow, with its network, goal and dictionary, either loads or has mistakes that say where they are.
 func FuzzLoad(f *testing.F) {
 	for _, seed := range append(exampleWorkflows(), fuzztest.Inputs(f, "testdata/*", "load")...) {
-		f.Add(seed)
+		f.Add(seed, uint16(0))
 	}
 	f.Add(`version: 1
 delivery: exactly-once
@@ -68,10 +71,12 @@ network:
 operators:
 - {name: in, type: source, from: "{site}.csv", sites: [a, b], columns: {k: "list(int)"}, rate: 2k/s, stay: [a, b]}
 - {name: kinds, type: classify, input: in, platform: embedded, parallelism: 2}
-- {name: out, type: sink, input: kinds, to: "-", site: b}`)
+- {name: out, type: sink, input: kinds, to: "-", site: b}`, uint16(0))
+	f.Add(`operators: [{name: a, type: ""}]`, uint16(0))
 	folder := f.TempDir()
 	fuzztest.Write(f, folder, "ais.csv", reports)
-	f.Fuzz(func(t *testing.T, text string) {
+	f.Fuzz(func(t *testing.T, text string, twist uint16) {
+		text = fuzztest.Twist(t, text, twist)
 		w, err := loadWithin(t, folder, text)
 		if fuzztest.RefusedInFile(t, err) {
 			return
@@ -118,10 +123,15 @@ func FuzzUnpack(f *testing.F) {
 	for _, text := range exampleWorkflows() {
 		w, err := loadWithin(f, folder, text)
 		fuzztest.Must(f, err)
-		f.Add(bytes.ReplaceAll(packed(f, w), []byte(filepath.Join(folder, "flow.yaml")), nil))
+		sent := bytes.ReplaceAll(packed(f, w), []byte(filepath.Join(folder, "flow.yaml")), nil)
+		f.Add(sent, uint16(0))
+		if bytes.Contains(sent, []byte(`"step":`)) {
+			f.Add(bytes.Replace(sent, []byte(`"step":`), []byte(`"stop":`), 1), uint16(0))
+		}
 		fuzztest.Must(f, w.Close())
 	}
-	f.Fuzz(func(t *testing.T, text []byte) {
+	f.Fuzz(func(t *testing.T, text []byte, twist uint16) {
+		text = fuzztest.Twist(t, text, twist)
 		var arrived plan.Packed
 		if json.Unmarshal(text, &arrived) != nil || reachesOut(text) || bytes.Contains(text, []byte(`"-"`)) {
 			return

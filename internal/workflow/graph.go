@@ -101,7 +101,8 @@ func (g *graph) decode(n *document.Node) *entry {
 		e.usable, err = document.Decode(n, append([]any{&e.Common}, operator.Settings(e.spec)...)...)
 	} else {
 		_, err = document.Decode(n.Only("name", "type", "input"), &e.Common) // the other keys depend on the type
-		if e.Type != "" && !slices.Contains(types, e.Type) && g.typesKnown {
+		blank := typed != nil && typed.Shape == document.Scalar && typed.Text == ""
+		if blank || e.Type != "" && !slices.Contains(types, e.Type) && g.typesKnown {
 			g.fail(e, diag.Errorf(e.At.Of("type"), "no type %q%s", e.Type, diag.Suggest(e.Type, types)))
 		}
 	}
