@@ -153,7 +153,7 @@ func (t *Birch) Sound(int) bool {
 	t.clusters = nil
 	var unsound func(*Summary) bool
 	unsound = func(s *Summary) bool {
-		if s == nil || len(s.Center) != t.width || !matrix.Usable(s.Center...) || !(s.Size >= 1) || s.Cluster < 0 || s.Cluster >= t.Named {
+		if s == nil || len(s.Center) != t.width || !matrix.Usable(s.Center...) || s.Size < 1 || s.Size > mostRows || s.Squares > mostSquares || s.Cluster < 0 || s.Cluster >= t.Named {
 			return true
 		} else if len(s.Below) == 0 {
 			s.Below, t.clusters = nil, append(t.clusters, s)

@@ -3,6 +3,14 @@ package ml
 import (
 	"math"
 	"slices"
+
+	"github.com/weir/weir/internal/matrix"
+)
+
+// No stream takes a count or a sum of squares beyond these. A saved model that has more would soon overflow.
+const (
+	mostRows    = 1e20
+	mostSquares = 1e230
 )
 
 // Moments describe some numbers.
@@ -29,7 +37,10 @@ func (m *Moments) Scale(x float64) float64 {
 	return (x - m.Mean) * math.Sqrt(m.Count/m.Squares)
 }
 
-func (m *Moments) sound() bool { return m.Count >= 0 && m.Squares >= 0 }
+// sound reports whether usable numbers could have left it so.
+func (m *Moments) sound() bool {
+	return m.Count >= 0 && m.Count <= mostRows && math.Abs(m.Mean) <= 2*matrix.Largest && m.Squares >= 0 && m.Squares <= mostSquares
+}
 
 // merge takes in the numbers that local has and base has not.
 func (m *Moments) merge(base, local Moments) {

@@ -222,6 +222,9 @@ func (t *Tree) Sound(classes int) bool {
 				return false
 			}
 			for j := range spreads {
+				if !spreads[j].sound() {
+					return false
+				}
 				spreads[j].settle()
 			}
 		}

@@ -1,12 +1,15 @@
 package learner_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/weir/weir/internal/acceptance/fuzztest"
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/ml"
 	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -48,17 +51,25 @@ func learn(t testing.TB, folder, settings string, rows int) error {
 	return task.(interface{ Keep() error }).Keep()
 }
 
-// FuzzModel checks that a model file is either refused as bad input, or can learn more and be saved.
+// FuzzModel checks that a model file is either refused as bad input, or learns more: until it diverges, or can be saved.
 func FuzzModel(f *testing.F) {
 	folder := f.TempDir()
 	for i, settings := range learners {
 		fuzztest.Must(f, learn(f, folder, settings, 500))
 		saved, err := os.ReadFile(filepath.Join(folder, "saved.json"))
 		fuzztest.Must(f, err)
-		f.Add(uint8(i), string(saved))
+		f.Add(uint8(i), string(saved), uint16(0))
+		for _, key := range []string{"mean", "size", "count"} {
+			if damaged := regexp.MustCompile(`"`+key+`":[^,]+`).ReplaceAllString(string(saved), `"`+key+`":1e308`); damaged != string(saved) {
+				f.Add(uint8(i), damaged, uint16(0))
+			}
+		}
 	}
-	f.Fuzz(func(t *testing.T, which uint8, text string) {
+	f.Fuzz(func(t *testing.T, which uint8, text string, twist uint16) {
+		text = fuzztest.Twist(t, text, twist)
 		fuzztest.Write(t, folder, "model.json", text)
-		fuzztest.Refused(t, learn(t, folder, learners[int(which)%len(learners)]+", load: model.json", 40))
+		if err := learn(t, folder, learners[int(which)%len(learners)]+", load: model.json", 40); !errors.Is(err, ml.ErrDiverged) {
+			fuzztest.Refused(t, err)
+		}
 	})
 }
