@@ -117,7 +117,7 @@ func (j *Foreign) readVertex(ctx context.Context, v *vitals.Vertex) (l life, err
 		return life{trouble: "it is being rescaled"}, nil
 	}
 	for i, t := range tasks {
-		if started := time.UnixMilli(t.Started).UTC(); started.After(l.started) {
+		if started := timeOf(t.Started); started.After(l.started) {
 			l.started = started
 		}
 		if v.Tasks[i] = t.task(); t.Status != "RUNNING" && t.Status != "FINISHED" {

@@ -1,6 +1,7 @@
 package flink
 
 import (
+	"bytes"
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
@@ -24,7 +25,13 @@ func FuzzReplies(f *testing.F) {
 	for line := range strings.Lines(string(text)) {
 		var r reply
 		fuzztest.Must(f, json.Unmarshal([]byte(line), &r))
-		f.Add(uint8(len(recorded)), []byte(r.Reply))
+		f.Add(uint8(len(recorded)), []byte(r.Reply), uint16(0))
+		if huge := regexp.MustCompile(`("RUNNING"|"start-time"):\d{13}`).ReplaceAll(r.Reply, []byte("$1:9223372036854775807")); len(huge) > len(r.Reply) {
+			f.Add(uint8(len(recorded)), huge, uint16(0))
+		}
+		if wide := bytes.Replace(r.Reply, []byte(`"parallelism":`), []byte(`"parallelism":9999`), 1); bytes.Contains(wide, []byte(`"vertices"`)) {
+			f.Add(uint8(len(recorded)), wide, uint16(0))
+		}
 		recorded = append(recorded, r)
 	}
 	var changed atomic.Pointer[reply]
@@ -41,7 +48,8 @@ func FuzzReplies(f *testing.F) {
 	defer server.Close()
 	client, err := network.Platform{Endpoint: document.Location{Text: server.URL}}.Client()
 	fuzztest.Must(f, err)
-	f.Fuzz(func(t *testing.T, which uint8, text []byte) {
+	f.Fuzz(func(t *testing.T, which uint8, text []byte, twist uint16) {
+		text = fuzztest.Twist(t, text, twist)
 		was := recorded[int(which)%len(recorded)]
 		changed.Store(&reply{was.Ask, was.Code, text})
 		s, err := (&Cluster{client: client}).Job(id).Vitals(t.Context())
@@ -49,7 +57,7 @@ func FuzzReplies(f *testing.F) {
 			return
 		}
 		for _, v := range s.Vertices {
-			if len(v.Tasks) != v.Parallelism {
+			if len(v.Tasks) != v.Parallelism || v.Parallelism > mostTasks {
 				t.Fatalf("%q has %d of %d tasks", v.Name, len(v.Tasks), v.Parallelism)
 			}
 		}

@@ -12,6 +12,13 @@ import (
 	"github.com/weir/weir/internal/vitals"
 )
 
+const (
+	// mostTasks is Flink's own limit on a vertex's parallelism.
+	mostTasks = 1 << 15
+	// lastMillis ends the year 9999, after which a time cannot be saved.
+	lastMillis = 253_402_300_799_999
+)
+
 // outline is what Flink says of a job's graph. It may be as old as web.refresh-interval. Times are in milliseconds.
 type outline struct {
 	Name       string
@@ -48,6 +55,11 @@ func (j *Foreign) Vitals(ctx context.Context) (*vitals.Snapshot, error) {
 	if (details{State: job.State}).state().Ended() {
 		return nil, fmt.Errorf("%w: it is %s", vitals.ErrEnded, strings.ToLower(job.State))
 	}
+	for _, v := range job.Vertices {
+		if v.Parallelism > mostTasks {
+			return nil, fmt.Errorf("the cluster says that %.80q has %d tasks, and Flink allows %d", v.Name, v.Parallelism, mostTasks)
+		}
+	}
 	fetched := time.After(j.cluster.fetchTime) // that request has set the job manager fetching
 	s := job.snapshot(j.id)
 	if err := j.readCluster(ctx, s, job); err != nil {
@@ -74,7 +86,7 @@ func (j *Foreign) Vitals(ctx context.Context) (*vitals.Snapshot, error) {
 // snapshot returns the graph, with every figure unknown.
 func (job outline) snapshot(id string) *vitals.Snapshot {
 	s := &vitals.Snapshot{
-		ID: strings.ToLower(id), Name: job.Name, Since: time.UnixMilli(job.Timestamps["RUNNING"]).UTC(), FreeSlots: vitals.Unknown(),
+		ID: strings.ToLower(id), Name: job.Name, Since: timeOf(job.Timestamps["RUNNING"]), FreeSlots: vitals.Unknown(),
 		Checkpoint: vitals.Checkpoint{EverySecs: vitals.Unknown(), AgeSecs: vitals.Unknown()},
 	}
 	inputs := map[string][]vitals.Input{}
@@ -208,5 +220,7 @@ func (j *Foreign) readCheckpoints(ctx context.Context, s *vitals.Snapshot, now i
 	}
 	return nil
 }
+
+func timeOf(millis int64) time.Time { return time.UnixMilli(min(max(millis, 0), lastMillis)).UTC() }
 
 func secsOf(millis int64) vitals.Figure { return vitals.Figure(millis) / 1000 }
