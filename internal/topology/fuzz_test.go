@@ -3,6 +3,7 @@ package topology_test
 import (
 	"math"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/weir/weir/internal/acceptance/fuzztest"
@@ -16,6 +17,10 @@ func FuzzImport(f *testing.F) {
 		f.Add(seed, false)
 	}
 	f.Add("cost;from;to\n0,02;a;b\n0,09;b;a\n", true)
+	f.Add(`<graphml><node id=" "/></graphml>`, false)
+	f.Add("src,dst,avg_ms\n\" \",b,1\n", false)
+	f.Add(`<graphml><node id="a"/><node id="a "/></graphml>`, false)
+	f.Add(`<graphml><node id="a"/><node id="b"/>`+strings.Repeat(`<edge source="a" target="b"><data key="bandwidth">1e308B/s</data></edge>`, 2)+`</graphml>`, false)
 	folder := f.TempDir()
 	fuzztest.Write(f, folder, "times.csv", "src,dst,avg_ms\na,b,10\n")
 	f.Fuzz(func(t *testing.T, text string, prices bool) {

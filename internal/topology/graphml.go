@@ -71,7 +71,7 @@ func (r *graphReader) nodes(elements []*element) []node {
 	for i, e := range elements {
 		if _, repeated := r.index[e.id]; repeated {
 			r.at(e.offset, "there is already a node with the id %q; give each its own", e.id)
-		} else if e.id == "" {
+		} else if siteName(e.id) == "" {
 			r.at(e.offset, "this node has no id; edges need one to name it by")
 		}
 		label, _ := e.get("label", "name")
@@ -82,10 +82,15 @@ func (r *graphReader) nodes(elements []*element) []node {
 		r.index[e.id], nodes[i] = i, node{name: siteName(cmp.Or(label.text, e.id)), junction: junction.text == "1" || junction.text == "true"}
 		uses[nodes[i].name]++
 	}
+	taken, sound := map[string]bool{}, r.Len() == 0
 	for i, e := range elements {
 		if uses[nodes[i].name] > 1 {
 			nodes[i].name += network.IDMark + siteName(e.id)
 		}
+		if taken[nodes[i].name] && sound {
+			r.at(e.offset, "this node and an earlier one would both be the site %q; give each its own label", nodes[i].name)
+		}
+		taken[nodes[i].name] = true
 	}
 	return nodes
 }
@@ -148,6 +153,8 @@ func (r *graphReader) bandwidth(e *element) (b unit.Bandwidth) {
 			r.at(v.offset, "%s: %v", v.key, err)
 		} else if b == 0 {
 			r.at(v.offset, "%s must be more than 0; remove the edge if it carries nothing", v.key)
+		} else if b > fastest {
+			r.at(v.offset, "%s must be at most 1e18 bytes a second, not %q", v.key, v.text)
 		}
 		return b
 	}

@@ -155,6 +155,9 @@ func (f *file) check(measures []measure, column string) error {
 	if len(measures) == 0 {
 		return diag.Errorf(diag.Pos{File: f.name}, "the table has no rows; it needs one for each pair of sites")
 	}
+	if slices.ContainsFunc(measures, func(m measure) bool { return m.from == "" || m.to == "" }) {
+		return diag.Errorf(diag.Pos{File: f.name}, "a row has only spaces for a site's name; name both sites, or remove the row")
+	}
 	wrong := func(m measure) bool { return !m.blank && !(m.amount >= 0 && m.amount <= longestMs) }
 	if !slices.ContainsFunc(measures, wrong) {
 		return nil
