@@ -39,6 +39,7 @@ func FuzzLog(f *testing.F) {
 		`{"numRecords":2,"minValues":{"n":-1.5,"t":"2024-01-31T10:00:00.000Z","x":1.25},"maxValues":{"n":"NaN","d":"2024-02-01"},"nullCount":{"n":0}}`)
 	f.Add(actions, `{"type":"struct","fields":[{"name":"d","type":"binary","nullable":true,"metadata":{}},
 {"name":"n","nullable":true,"type":{"type":"map","keyType":"string","valueType":{"type":"array","elementType":"long","containsNull":true}}}]}`, `{"minValues":{"n":[1]}}`)
+	f.Add(actions, `{"type":"struct","fields":[{"name":"n","type":"long"},{"name":"n","type":"string"}]}`, "")
 	f.Fuzz(func(t *testing.T, actions, schema, stats string) {
 		described := must(json.Marshal(action{Metadata: &metadata{Schema: schema, Partitions: []string{"d"}}}))
 		added := must(json.Marshal(action{Add: &File{Path: "first", Stats: stats}}))

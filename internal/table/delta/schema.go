@@ -74,9 +74,12 @@ func (t *dataType) read() (_ batch.Type, err error) {
 	case t.Type != "struct" || len(t.Fields) == 0:
 		return batch.Type{}, lacks("read", "the type "+t.name+t.Type)
 	}
-	fields := make(batch.Schema, len(t.Fields))
+	fields, named := make(batch.Schema, len(t.Fields)), map[string]bool{}
 	for i := 0; i < len(fields) && err == nil; i++ {
-		fields[i].Name = t.Fields[i].Name
+		if fields[i].Name = t.Fields[i].Name; named[fields[i].Name] {
+			return batch.Type{}, diag.Errorf(diag.Pos{}, "the Delta log's schema is damaged: it has two columns called %q", fields[i].Name)
+		}
+		named[fields[i].Name] = true
 		fields[i].Type, err = t.Fields[i].Type.read()
 	}
 	return batch.StructOf(fields), err
