@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/weir/weir/internal/diag"
 )
@@ -12,7 +13,7 @@ import (
 const MaxDepth = 64
 
 // ParseType reads a type's name, as Weir or PostgreSQL spells it: integer,
-// double precision, decimal(10,2), list(string), struct(a integer, b text).
+// double precision, decimal(10,2), list(string), struct(a integer, "b c" text).
 func ParseType(text string) (Type, error) { return parseType(text, 0) }
 
 func parseType(text string, depth int) (Type, error) {
@@ -84,15 +85,17 @@ func parseDecimalType(parameters string) (Type, error) {
 
 func parseStructType(text string, depth int) (Type, error) {
 	var fields Schema
-	start, open := 0, 0
+	start, open, quoted := 0, 0, false
 	for i, c := range text + "," {
 		switch {
+		case c == '"' || quoted:
+			quoted = quoted != (c == '"')
 		case c == '(':
 			open++
 		case c == ')':
 			open--
 		case c == ',' && open == 0:
-			name, spelling, _ := strings.Cut(strings.TrimSpace(text[start:i]), " ")
+			name, spelling := cutField(strings.TrimSpace(text[start:i]))
 			t, err := parseType(spelling, depth)
 			if err != nil {
 				return Type{}, fmt.Errorf("field %q: %w", name, err)
@@ -103,8 +106,34 @@ func parseStructType(text string, depth int) (Type, error) {
 			fields, start = append(fields, Column{Name: name, Type: t}), i+1
 		}
 	}
-	if open != 0 {
+	if quoted {
+		return Type{}, fmt.Errorf("a name in struct(%s) lacks its closing quote", text)
+	} else if open != 0 {
 		return Type{}, fmt.Errorf("the brackets in struct(%s) do not match", text)
 	}
 	return StructOf(fields), nil
+}
+
+// quoteField puts a field's name in double quotes if it would not be read back without.
+func quoteField(name string) string {
+	if name == "" || strings.ContainsAny(name, `",()`) || strings.ContainsFunc(name, unicode.IsSpace) {
+		return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+	}
+	return name
+}
+
+// cutField splits a struct's field into its name, without any quotes, and its type.
+func cutField(text string) (name, spelling string) {
+	spelling, quoted := strings.CutPrefix(text, `"`)
+	if !quoted {
+		name, spelling, _ = strings.Cut(text, " ")
+		return name, spelling
+	}
+	var parts []string
+	for quoted {
+		name, spelling, _ = strings.Cut(spelling, `"`)
+		parts = append(parts, name)
+		spelling, quoted = strings.CutPrefix(spelling, `"`)
+	}
+	return strings.Join(parts, `"`), spelling
 }

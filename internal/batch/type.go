@@ -72,7 +72,11 @@ func (t Type) String() string {
 	case List:
 		return "list(" + t.Elem.String() + ")"
 	case Struct:
-		return "struct(" + t.Fields.String() + ")"
+		fields := slices.Clone(t.Fields)
+		for i := range fields {
+			fields[i].Name = quoteField(fields[i].Name)
+		}
+		return "struct(" + fields.String() + ")"
 	}
 	return t.Kind.String()
 }

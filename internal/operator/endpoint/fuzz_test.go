@@ -26,12 +26,13 @@ func FuzzSetting(f *testing.F) {
 		"1h30m", "-1.5 days", "1_000e2/min", "8GiB", "100Mbit/s", "list(struct(a decimal(10, 2), b double precision))",
 		"0:15, 1:20", "2024-01-31T12:00:00+01:00", "latest", `lat, round("l n", 1)::int:0.5,time:2`, "box(lat, lower(name))",
 		"kafka://me:p%40ss@one,[::1]:9093/topic?tls=true&sasl=scram-sha-256&ca=ca.pem", "mqtts://me:${WORD}@host:1883/a/+/#?cert=c&key=k",
-		"postgres://me:${WORD}@host:5432/db?sslmode=require",
+		"postgres://me:${WORD}@host:5432/db?sslmode=require", "first name", "", `"a b"(x)`,
 	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		checkQuantities(t, text)
+		checkFieldName(t, text)
 		checkAddresses(t, document.Location{Text: text, Pos: diag.Pos{File: "f"}})
 		readsBack(t, text, func(text string, _ diag.Pos) (batch.Type, error) { return batch.ParseType(text) })
 		readsBack(t, text, scalar[unit.Duration])
@@ -54,6 +55,14 @@ func readsBack[T fmt.Stringer](t *testing.T, text string, parse func(string, dia
 	}
 	if again, err := parse(value.String(), diag.Pos{}); err != nil || again.String() != value.String() {
 		t.Fatalf("%q is the %T %q, which reads back as %q, %v", text, value, value, again, err)
+	}
+}
+
+// checkFieldName checks that a type reads back whatever a file calls its fields.
+func checkFieldName(t *testing.T, name string) {
+	typ := batch.ListOf(batch.StructOf(batch.Schema{{Name: name, Type: batch.Int.Type()}, {Name: name + "2", Type: batch.DecimalOf(2)}}))
+	if again, err := batch.ParseType(typ.String()); err != nil || !again.Equal(typ) {
+		t.Fatalf("%s reads back as %s, %v", typ, again, err)
 	}
 }
 

@@ -41,11 +41,7 @@ func Parse(text string, at diag.Pos) (Spec, error) {
 
 // String spells s so that [Parse] reads it back.
 func (s Spec) String() string {
-	of := make([]string, len(s.Of))
-	for i, e := range s.Of {
-		of[i] = e.String()
-	}
-	return s.Kind + "(" + strings.Join(of, ", ") + ")"
+	return (&syntax.Expr{Op: syntax.Call, Text: s.Kind, Args: s.Of}).String()
 }
 
 // An Index is a spec bound to a table's columns. It is immutable, so goroutines may share it.
