@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/prose"
 )
@@ -21,6 +22,7 @@ type console struct {
 	args           []string // of the command
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	writing        format.WriteOptions // of the rows that the command itself makes
 
 	mu               sync.Mutex
 	showing, midLine bool

@@ -33,7 +33,8 @@ func planCommand(c *console) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "Print the plan as JSON.")
 	asMermaid := cmd.Flags().Bool("mermaid", false, "Print the plan as a Mermaid flowchart.")
 	asINFORE := cmd.Flags().Bool("infore", false, "Print the plan as INFORE's placementSites, in JSON.")
-	problem := cmd.Flags().String("problem", "", "Save the placement problem in this `file`, for weir solve.")
+	problem := &saved{what: "problem", start: "{"}
+	problem.flag(cmd, "problem", "Save the placement problem in this file, for weir solve.")
 	drawing := htmlFlag(cmd)
 	export := cmd.Flags().String("export", "", "Save the SQL of each nest on Flink or Spark in this `folder`.")
 	current := cmd.Flags().String("current", "", "Re-plan from the plan that is running: a `file` that weir plan --json printed.")
@@ -53,8 +54,11 @@ func planCommand(c *console) *cobra.Command {
 				return err
 			}
 		}
-		if *problem != "" {
-			config.SaveProblem = func(p *search.Problem) error { return saveProblem(*problem, p) }
+		if files := planning.load; problem.path != "" {
+			if err := c.spare(problem.path, append([]string{files.Network, files.Goal, files.Dictionary, *current}, args...)...); err != nil {
+				return err
+			}
+			config.SaveProblem = problem.writeProblem
 		}
 		err = planning.with(cmd.Context(), args, func(p *plan.Plan, _ *learn.Home) error {
 			if c.warn(p.Warnings...); *export != "" {

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weir/weir/internal/connector/file"
 	"github.com/weir/weir/internal/draw"
 	"github.com/weir/weir/internal/pilot"
 	"github.com/weir/weir/internal/plan"
@@ -42,10 +41,10 @@ func (c *console) export(p *plan.Plan, folder string) error {
 	return nil
 }
 
-func saveProblem(path string, p *search.Problem) error {
+func (s saved) writeProblem(p *search.Problem) error {
 	var text bytes.Buffer
 	if err := p.Write(&text); err != nil {
 		return err
 	}
-	return file.Save(path, text.Bytes())
+	return s.write(text.Bytes())
 }

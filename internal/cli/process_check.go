@@ -41,6 +41,7 @@ func processCheckCommand(c *console) *cobra.Command {
 	countFlag(cmd, "max-states", &k.options.States, conform.DefaultStates, 1, conform.MaxStates, "The most states to search for one case. The whole log gets 200 times as many.")
 	flags.StringVar(&k.rows, "output", "", "Also write a row for each case to this `file`. With -, the report goes to standard error.")
 	flags.BoolVar(&k.json, "json", false, "Print the report as JSON, with every variant that deviates.")
+	formulasFlag(cmd, &c.writing)
 	cmd.RunE = k.run
 	return cmd
 }

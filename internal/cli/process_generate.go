@@ -21,6 +21,7 @@ func processGenerateCommand(c *console) *cobra.Command {
 	for _, key := range []string{"cases", "noise", "seed"} {
 		keyFlag(cmd, key, "number", &options, key, "")
 	}
+	formulasFlag(cmd, &c.writing)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		out := c.output(cmp.Or(*output, "-"), nil)
 		if err := c.spare(out.Path, args[0]); err != nil {

@@ -23,6 +23,7 @@ func processPredictCommand(c *console) *cobra.Command {
 	running := cmd.Flags().String("running", "", "A `log` of unfinished cases, to predict for each.")
 	countFlag(cmd, "top", &q.Top, 0, 1, 1<<30, "List only this many of the likeliest steps.")
 	asJSON := cmd.Flags().Bool("json", false, "Print it as JSON.")
+	formulasFlag(cmd, &c.writing)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case *running != "" && len(q.Prefix) > 0:

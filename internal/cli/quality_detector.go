@@ -27,6 +27,7 @@ func detectorFlags(cmd *cobra.Command, c *console, rows string) *detector {
 	d := &detector{rows: c, report: newConsole(c.stdin, c.stdout, c.stderr), open: dataFlags(cmd, c)}
 	d.show = reportFlags(cmd, d.report)
 	cmd.Flags().StringVar(&d.output, "output", "", "Also write "+rows+" to this `file`. With -, the report goes to standard error.")
+	formulasFlag(cmd, &c.writing)
 	return d
 }
 

@@ -4,6 +4,8 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/spf13/cobra"
+
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/connector"
 	"github.com/weir/weir/internal/connector/file"
@@ -13,7 +15,12 @@ import (
 // output describes a file of rows, or with "-" standard output.
 func (c *console) output(path string, schema batch.Schema) file.Output {
 	streams := c.streams()
-	return file.Output{Path: path, Stdout: streams.Stdout, Terminal: streams.Terminal, Schema: schema}
+	return file.Output{Path: path, Stdout: streams.Stdout, Terminal: streams.Terminal, Options: c.writing, Schema: schema}
+}
+
+// formulasFlag is for any command that may write text as CSV. The target has the key formulas.
+func formulasFlag(cmd *cobra.Command, target any) {
+	keyFlag(cmd, "formulas", "name", target, "formulas", "Whether CSV text that a spreadsheet would run as a formula gets an apostrophe before it. By default it does, except in a topic.")
 }
 
 // writeRows has write fill an output. A file appears only if that succeeds.

@@ -82,7 +82,7 @@ func explainComment(cmd *cobra.Command, err error) error {
 func sqlFlags(cmd *cobra.Command, o *sql.Options) {
 	keyFlag(cmd, "format", "name", &o.Sink, "format", "The output's format. By default, a table on a terminal, CSV in a pipe, or as the output file's name says.")
 	keyFlag(cmd, "output", "file", &o.Sink, "to", "Write to this file, which is replaced only if the query succeeds.")
-	keyFlag(cmd, "formulas", "name", &o.Sink, "formulas", "Whether CSV text that a spreadsheet would run as a formula gets an apostrophe before it. By default it does, except in a topic.")
+	formulasFlag(cmd, &o.Sink)
 	keyFlag(cmd, "lateness", "duration", &o.Source, "lateness", "Let windows close while reading, and count a row as late when it lags the latest time by more than this.")
 	keyFlag(cmd, "late", "file", &o.Source, "late", "Keep late rows in this file.")
 	rejectsFlag(cmd, &o.Source)

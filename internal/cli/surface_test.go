@@ -4,10 +4,12 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -131,6 +133,33 @@ func TestTheFirstExamplesRunInAnEmptyFolder(t *testing.T) {
 			t.Errorf("%q: exit %d: %s", line, code, &errs)
 		}
 	}
+}
+
+func TestTheManualListsEachCommand(t *testing.T) {
+	page, err := os.ReadFile("../../docs/commands.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	eachCommand(func(cmd *cobra.Command) {
+		row := "| `" + strings.ReplaceAll(strings.TrimSuffix(usageLine(cmd), " [flags]"), "|", `\|`) + "` |"
+		if !cmd.HasSubCommands() && !strings.Contains(string(page), row) {
+			t.Errorf("docs/commands.md has no row that begins %s", row)
+		}
+	})
+}
+
+func TestHelpWrapsOnlyBetweenWords(t *testing.T) {
+	eachCommand(func(cmd *cobra.Command) {
+		wrapped := helpText(cmd, 80)
+		if !slices.Equal(strings.Fields(wrapped), strings.Fields(helpText(cmd, 0))) {
+			t.Errorf("%s: wrapping changed the words", cmd.CommandPath())
+		}
+		for line := range strings.Lines(strings.Replace(wrapped, cmd.Example, "", 1)) {
+			if utf8.RuneCountInString(line) > 80 {
+				t.Errorf("%s: %q is too wide", cmd.CommandPath(), line)
+			}
+		}
+	})
 }
 
 func TestHelpIsWordedAlike(t *testing.T) {

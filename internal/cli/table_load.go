@@ -2,21 +2,19 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/weir/weir/internal/diag"
-	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/learn"
+	"github.com/weir/weir/internal/load"
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/optimizer"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/table"
 	"github.com/weir/weir/internal/unit"
-	"github.com/weir/weir/internal/workflow"
 )
 
 // loading holds what weir table create and weir table load share.
@@ -61,46 +59,22 @@ func tableLoadCommand(c *console) *cobra.Command {
 	return cmd
 }
 
-// load runs a workflow from the source to the table that target gives. digests stand for the source's files, if it has any.
-func (l *loading) load(ctx context.Context, again bool, target func(in *endpoint.Input, digests []string) (*table.View, error)) error {
-	began, builder := time.Now(), workflow.NewBuilder(ctx, "load", l.streams(), false)
-	var writer *table.Writer
-	var v *table.View
-	var digests []string
-	source, err := builder.Add(workflow.Node{Name: "rows"}, &l.source)
-	if err == nil && l.source.Input.Endless && !l.source.From.IsStandard() {
-		err = diag.Errorf(diag.Pos{}, "%s has no end; write a workflow with a sink to table:NAME, which commits as it goes", l.source.From)
-	}
-	if err == nil {
-		digests, err = l.source.Input.Digests()
-	}
-	if err == nil {
-		v, err = target(l.source.Input, digests)
-	}
-	if err == nil && v.Loaded(digests...) && !again {
-		err = errLoaded
-	}
-	if err == nil {
-		var sink table.Fitted
-		if sink, err = v.NewLoader(ctx, l.source.Input.Schema, digests); err == nil {
-			writer = sink.Writer
-			_, err = builder.Add(workflow.Node{Name: v.Name}, &endpoint.Sink{To: document.Location{Text: document.TablePrefix + v.Name}, Output: sink}, source.Main())
-		}
-	}
-	w, failure := builder.Finish(err)
-	if errors.Is(err, errLoaded) {
-		l.tell(fmt.Sprintf("table %q has had these files already, so nothing was added; weir table load --again adds them once more", v.Name))
+// load runs a workflow from the source to the table that target gives.
+func (l *loading) load(ctx context.Context, again bool, target load.Target) error {
+	began := time.Now()
+	f, err := load.Table(ctx, &l.source, l.streams(), again, target)
+	if err != nil {
+		return err
+	} else if f.Workflow == nil {
+		l.tell(fmt.Sprintf("table %q has had these files already, so nothing was added; weir table load --again adds them once more", f.Table.Name))
 		return nil
-	} else if failure != nil {
-		return failure
 	}
 	err = l.withHome(func(home *learn.Home) error {
-		return withPlan(ctx, w, optimizer.Config{}, home, func(p *plan.Plan) error { return l.run(ctx, p, home, false) })
+		return withPlan(ctx, f.Workflow, optimizer.Config{}, home, func(p *plan.Plan) error { return l.run(ctx, p, home, false) })
 	})
 	if err == nil {
-		fmt.Fprintf(l.stderr, "Added %s to table %q, in %s, in %s.\n", unit.Plural(writer.Rows, "row"), v.Name, unit.Plural(int64(writer.Files), "file"), unit.Seconds(time.Since(began).Seconds()))
+		fmt.Fprintf(l.stderr, "Added %s to table %q, in %s, in %s.\n",
+			unit.Plural(f.Writer.Rows, "row"), f.Table.Name, unit.Plural(int64(f.Writer.Files), "file"), unit.Seconds(time.Since(began).Seconds()))
 	}
 	return err
 }
-
-var errLoaded = errors.New("the files have been loaded")

@@ -1,4 +1,4 @@
-// Package load turns the paths that a user names into one workflow, whichever notation each file has. Begin with [Workflows].
+// Package load turns what a user names into one workflow: files in either notation with [Workflows], and rows for a table with [Table].
 package load
 
 import (
