@@ -105,15 +105,24 @@ func drive(t *testing.T, n *workflow.Node, rescales map[int]int) (rows []string)
 	return slices.Sorted(slices.Values(rows))
 }
 
-func (c *crew) owns(task int) func(int) bool {
-	return func(keyGroup int) bool { return keyGroup*len(c.tasks)/batch.KeyGroups == task }
+// share returns the rows of a table whose key groups a task owns.
+func (c *crew) share(task int, t operator.Table) *batch.Batch {
+	var rows []int32
+	for i, hash := range batch.Hash(nil, t.Keys) {
+		if operator.Owner(hash, len(c.tasks)) == task {
+			rows = append(rows, int32(i))
+		}
+	}
+	owned := batch.New(t.Rows.Types())
+	owned.AppendRows(t.Rows, rows)
+	return owned
 }
 
 func (c *crew) push(input int, b *batch.Batch) {
 	keys, err := expr.NewProjection(c.impl.Route(input).Keys).Eval(b)
 	must(c.t, err)
 	for i, task := range c.tasks {
-		must(c.t, task.Push(input, operator.Table{Rows: b, Keys: keys}.Select(c.owns(i)), &c.out))
+		must(c.t, task.Push(input, c.share(i, operator.Table{Rows: b, Keys: keys}), &c.out))
 	}
 }
 
@@ -135,7 +144,7 @@ func (c *crew) rescale(tasks int, watermark int64) {
 			must(c.t, err)
 			for j, table := range saved {
 				arrived := batch.New(table.Rows.Types())
-				must(c.t, arrived.ReadWire(table.Select(c.owns(i)).AppendWire(nil)))
+				must(c.t, arrived.ReadWire(c.share(i, table).AppendWire(nil)))
 				if j == len(merged) {
 					merged = append(merged, batch.New(arrived.Types()))
 				}

@@ -20,8 +20,6 @@ const engineSpread = 0.4
 
 // An Engine prices work on Flink or Spark by what was measured there.
 type Engine struct {
-	// Type is the type of platform.
-	Type  string
 	kinds map[string][]Example
 }
 
@@ -39,7 +37,7 @@ func (k *Knowledge) Engine(p network.Platform) *Engine {
 	cluster := Cluster(p)
 	key := p.Type + " " + cluster
 	if k.engines[key] == nil {
-		e := &Engine{Type: p.Type, kinds: map[string][]Example{}}
+		e := &Engine{kinds: map[string][]Example{}}
 		for _, example := range k.examples(store.Filter{Platform: p.Type}) {
 			if example.Secs > 0 {
 				e.kinds[example.Kind] = append(e.kinds[example.Kind], example)

@@ -41,7 +41,6 @@ type figure struct {
 type arrow struct {
 	from, to   int
 	text, note string
-	count      int
 	strength   float64
 	dashed     bool
 }
@@ -69,7 +68,7 @@ func (p *Picture) addFollows(f *mine.Follows) {
 	}
 	for _, e := range edges {
 		a := arrow{
-			from: at[e.From], to: max(1, at[e.To]), text: unit.Count(int64(e.Count)), count: e.Count,
+			from: at[e.From], to: max(1, at[e.To]), text: unit.Count(int64(e.Count)),
 			strength: math.Sqrt(float64(e.Count) / float64(most)), dashed: e.From == "" || e.To == "",
 		}
 		if e.Duration != nil {

@@ -43,7 +43,7 @@ func (j *Job) Observe() plan.Observation {
 	o := plan.Observation{Ending: j.ending, Elapsed: j.elapsed, Operators: map[*workflow.Node]plan.Measured{}, StreamBytes: map[*plan.Stream]int64{}}
 	o.CPU, o.Whole = j.cpu, j.whole
 	j.mu.Unlock()
-	o.Handoff, o.Latency, o.SlowLatency = time.Duration(j.handoff.Load()), j.delays.quantile(0.5), j.delays.quantile(0.9)
+	o.Handoff, o.Latency = time.Duration(j.handoff.Load()), j.delays.quantile(0.5)
 	g := j.graph.Load()
 	for _, c := range g.crews {
 		o.Operators[c.Node] = c.read()

@@ -120,19 +120,6 @@ func (t Table) Blank() Table {
 // Owner returns which of some tasks has the key with a hash. Each has a run of key groups.
 func Owner(hash uint64, tasks int) int { return batch.KeyGroup(hash) * tasks / batch.KeyGroups }
 
-// Select returns the rows whose key groups are wanted.
-func (t Table) Select(wanted func(keyGroup int) bool) *batch.Batch {
-	var rows []int32
-	for i, hash := range batch.Hash(nil, t.Keys) {
-		if wanted(batch.KeyGroup(hash)) {
-			rows = append(rows, int32(i))
-		}
-	}
-	selected := batch.New(t.Rows.Types())
-	selected.AppendRows(t.Rows, rows)
-	return selected
-}
-
 // EmitAll emits b on the main output in batches of the usual size, and nothing if it is empty.
 func EmitAll(out Emitter, b *batch.Batch) error {
 	for from := 0; from < b.Rows; from += batch.Size {

@@ -15,9 +15,9 @@ type Observation struct {
 	CPU time.Duration
 	// Handoff is the time spent on encoding and decoding the streams between targets.
 	Handoff time.Duration
-	// Latency is the median time from a live input's arrival to the output that it led to, and SlowLatency the 90th percentile.
-	Latency, SlowLatency time.Duration
-	Operators            map[*workflow.Node]Measured
+	// Latency is the median time from a live input's arrival to the output that it led to.
+	Latency   time.Duration
+	Operators map[*workflow.Node]Measured
 	// StreamBytes counts what each stream has carried.
 	StreamBytes map[*Stream]int64
 	// Progress is the share of the finite inputs that has been read, or 0 if that is unknown.

@@ -14,7 +14,6 @@ import (
 	"github.com/weir/weir/internal/connector"
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/syntax"
-	"github.com/weir/weir/internal/table/delta"
 )
 
 // A Scan is a view as a [connector.Source], less the files that its condition rules out.
@@ -31,15 +30,6 @@ type scans struct {
 	mu     sync.Mutex
 	narrow map[string]*Scan
 	opened map[string]int64 // the sizes of the files that were, by key
-}
-
-// Scan returns the latest rows.
-func (t *Table) Scan(ctx context.Context) (*Scan, error) {
-	v, err := t.View(ctx, delta.Latest)
-	if err != nil {
-		return nil, err
-	}
-	return v.Scan(), nil
 }
 
 // Scan returns all the view's rows.

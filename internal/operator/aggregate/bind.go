@@ -20,8 +20,8 @@ type grouping struct {
 	aggregates []*expr.Aggregate
 
 	// time is the input column that windows are cut from, or -1. With no window it is the
-	// event-time key, if there is one, and timeKey is its place among the keys.
-	time, timeKey int
+	// event-time key, if there is one.
+	time int
 	// bounded reports whether a finished group has a window_start and a window_end.
 	bounded bool
 	// finished is the schema of a finished group: keys, bounds, then each aggregate.
@@ -69,7 +69,7 @@ func (g *grouping) groupBytes() float64 {
 
 func bindWithin(a *Aggregate, in operator.Stream, allowed float64) (*grouping, error) {
 	explicit := *a
-	g := &grouping{spec: &explicit, in: in, time: -1, timeKey: -1, error: allowed}
+	g := &grouping{spec: &explicit, in: in, time: -1, error: allowed}
 	var errs diag.List
 	if len(a.By)+len(a.Select) == 0 {
 		errs.Addf(diag.Pos{}, "there is nothing to compute; add select, as in select: [\"count(*) AS n\"]")
@@ -94,7 +94,7 @@ func (g *grouping) bindTimeKey() error {
 		for i, key := range g.keys {
 			if column, ok := key.Column(); ok && column == time {
 				if g.time < 0 {
-					g.time, g.timeKey = time, i
+					g.time = time
 				}
 				g.out.Times = append(g.out.Times, i)
 			}

@@ -1,5 +1,5 @@
 // Package row holds the operators that take each row as it comes: filter, map,
-// union, window and limit.
+// union, window, unnest and limit.
 package row
 
 import (

@@ -65,7 +65,7 @@ export function totals(plan, was) {
 }
 
 /** @param {Plan} plan */
-export const proof = (plan) => (plan.status === "optimal" ? h("span.chip.good", null, "Proven best") : h("span.chip.warn", null, plan.bound > 0 ? `Within ${percent(plan.gap)} of the best` : "Not proven best"));
+const proof = (plan) => (plan.status === "optimal" ? h("span.chip.good", null, "Proven best") : h("span.chip.warn", null, plan.bound > 0 ? `Within ${percent(plan.gap)} of the best` : "Not proven best"));
 
 /** @param {string} title @param {Child[]} entries */
 export const listing = (title, entries) => entries.length > 0 && h("section", null, h("h3", null, title), h("ul", null, entries.map((entry) => h("li", null, entry))));

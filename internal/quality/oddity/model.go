@@ -107,12 +107,3 @@ func (m *Model) sound() bool {
 func positive(values ...float64) bool {
 	return matrix.Usable(values...) && slices.Min(values) >= 1/matrix.Largest
 }
-
-// Names lists the columns that the model needs.
-func (m *Model) Names() []string {
-	names := make([]string, len(m.Columns))
-	for i, c := range m.Columns {
-		names[i] = c.Name
-	}
-	return names
-}

@@ -215,7 +215,11 @@ func TestColumnsThatTeachNothingAreLeftOut(t *testing.T) {
 		schema, b.Columns = append(schema, batch.Column{Name: extra.name, Type: v.Type}), append(b.Columns, v)
 	}
 	m := must(Learn(t.Context(), open(t, schema, b), Options{Ignore: []string{"Wind"}}))
-	if got := m.Names(); !slices.Equal(got, []string{"speed", "power", "fuel", "mode"}) || len(m.Skipped) != 6 {
+	var got []string
+	for _, c := range m.Columns {
+		got = append(got, c.Name)
+	}
+	if !slices.Equal(got, []string{"speed", "power", "fuel", "mode"}) || len(m.Skipped) != 6 {
 		t.Errorf("it learned %v, and left out %v", got, m.Skipped)
 	}
 }
