@@ -119,18 +119,19 @@ func (c *console) erase() {
 	}
 }
 
-func (c *console) warn(warnings ...string) {
-	for _, w := range warnings {
-		fmt.Fprintln(c.stderr, "warning:", prose.Printable(w))
-	}
-}
+func (c *console) warn(warnings ...string) { c.say("warning:", warnings...) }
 
 // tell gives news in the middle of a run.
-func (c *console) tell(news string) {
+func (c *console) tell(news string) { c.say("note:", news) }
+
+// say writes lines to standard error, in place of the progress line.
+func (c *console) say(label string, lines ...string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.erase()
-	fmt.Fprintln(c.stderr, "note:", prose.Printable(news))
+	for _, line := range lines {
+		c.erase()
+		fmt.Fprintln(c.stderr, label, prose.Printable(line))
+	}
 }
 
 // print writes a command's result.
