@@ -88,6 +88,7 @@ func (r *running) adapt(s *steering, config *optimizer.Config) error {
 	}
 	r.autopilot = &pilot.Autopilot{Steer: s.config, Clock: s.clock(), Decided: r.decided}
 	config.KeepSurveyor = func(s optimizer.Surveyor) { r.autopilot.Surveyor = s }
+	config.Inherited = pilot.Deployer{Home: r.platform.Home, Changeable: true}.Inherited
 	return nil
 }
 

@@ -58,6 +58,8 @@ type Config struct {
 	// to a plan's cost, in which an objective at its best counts as much as its weight.
 	Current   []plan.Placement
 	MovePrice float64
+	// Inherited, if set, returns the plan of a workflow's deployment that the new plan is to take over. The slots that it holds count as free.
+	Inherited func(workflow string) []plan.Placement
 	// Pareto asks for the front over ParetoOver or, if that is empty, over the goal's weighted objectives.
 	Pareto     bool
 	ParetoOver []search.Objective
@@ -128,8 +130,11 @@ func Prepare(w *workflow.Workflow) (*Prepared, error) {
 
 // Optimize is the rest of the function of that name.
 func (p *Prepared) Optimize(ctx context.Context, config Config) (*plan.Plan, error) {
-	now := p.Workflow
-	free, warnings, err := now.Network.Free(ctx, network.Survey{Lenient: config.PlanOnly, Held: held(config.Current)})
+	now, running := p.Workflow, config.Current
+	if running == nil && config.Inherited != nil {
+		running = config.Inherited(now.Name)
+	}
+	free, warnings, err := now.Network.Free(ctx, network.Survey{Lenient: config.PlanOnly, Held: held(running)})
 	if err != nil {
 		return nil, err
 	}
