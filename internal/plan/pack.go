@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -166,8 +167,10 @@ func (one packedOperator) spec() (operator.Spec, error) {
 	if i < 0 {
 		return nil, diag.Errorf(diag.Pos{}, "this Weir has no operator of the type %q", one.Type)
 	}
-	if err := json.Unmarshal(one.Settings, specs[i]); err != nil {
-		return nil, diag.Errorf(diag.Pos{}, "%v", err)
+	settings := json.NewDecoder(bytes.NewReader(one.Settings))
+	settings.DisallowUnknownFields() // to pass over a later release's key would change the results
+	if err := settings.Decode(specs[i]); err != nil {
+		return nil, diag.Errorf(diag.Pos{}, "this Weir cannot read its settings (%v); give both machines the same release", err)
 	}
 	if sorter, ok := specs[i].(operator.Sorter); ok {
 		for _, file := range sorter.Asides() {

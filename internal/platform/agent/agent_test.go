@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -10,6 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/platform"
 	"github.com/weir/weir/internal/platform/embedded"
 )
@@ -69,5 +73,26 @@ func TestAJobOfVersion1RunsWhenTheAgentStarts(t *testing.T) {
 	got, _ := os.ReadFile("out.csv")
 	if want, _ := os.ReadFile("want.csv"); r.State != platform.Complete || string(got) != string(want) {
 		t.Errorf("the job is %s (%s), and wrote\n%s", r.State, r.Trouble, got)
+	}
+}
+
+func TestACallerOfALaterReleaseIsToldSo(t *testing.T) {
+	t.Chdir(t.TempDir())
+	server := httptest.NewServer(open(t).Handler(""))
+	defer server.Close()
+	host, err := New(network.Target{Platform: network.Platform{Endpoint: document.Location{Text: server.URL}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ path, body, want string }{
+		{"/v2/check", `{}`, "speaks protocol v1, and its caller v2"},
+		{"/v1/jobs/a/rewind", `{}`, `no route POST "/v1/jobs/a/rewind"`},
+		{"/v1/check", `{"version": 1, "priority": 3}`, `unknown field "priority"`},
+		{"/v1/check", `{"version": 1, "chains": [{"parallelism": 1, "operators": [{"type": "limit", "settings": {"rows": 1, "ties": true}}]}]}`, `unknown field "ties"`},
+	} {
+		err := explain(host.client.JSON(t.Context(), http.MethodPost, c.path, json.RawMessage(c.body), nil))
+		if text := fmt.Sprint(err); !diag.IsBadInput(err) || !strings.Contains(text, c.want) || !strings.Contains(text, "the same release") {
+			t.Errorf("%s %s: got %v, want %s", c.path, c.body, err, c.want)
+		}
 	}
 }

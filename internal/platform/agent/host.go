@@ -37,7 +37,7 @@ type fault struct {
 }
 
 func (h *Host) call(ctx context.Context, method, path string, in, out any) error {
-	return explain(h.client.JSON(ctx, method, "/v1"+path, in, out))
+	return explain(h.client.JSON(ctx, method, protocol+path, in, out))
 }
 
 // explain gives the agent's own words for an error, if it sent any.

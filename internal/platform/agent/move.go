@@ -79,7 +79,7 @@ func (h *Host) Deposit(ctx context.Context, heir, from string, state []byte) err
 }
 
 func (h *Host) exchange(ctx context.Context, method, path, contentType string, body []byte) ([]byte, error) {
-	response, err := h.client.Do(ctx, method, "/v1"+path, contentType, bytes.NewReader(body))
+	response, err := h.client.Do(ctx, method, protocol+path, contentType, bytes.NewReader(body))
 	if err != nil {
 		return nil, explain(err)
 	}

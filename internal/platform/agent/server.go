@@ -31,6 +31,7 @@ func (s *Server) Handler(token string) http.Handler {
 	route(routes, "POST /v1/jobs/{name}/stop", func(ctx context.Context, name string, _ struct{}) (any, error) { return nil, s.host.Stop(ctx, name) })
 	route(routes, "DELETE /v1/jobs/{name}", func(ctx context.Context, name string, _ struct{}) (any, error) { return nil, s.remove(ctx, name) })
 	s.routeMoves(routes)
+	routes.HandleFunc("/", unknownRoute)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case token != "" && !remote.Bears(r, token):
@@ -50,11 +51,9 @@ func route[Request any](routes *http.ServeMux, pattern string, serve func(ctx co
 		var answer any
 		var err error
 		if r.Method == http.MethodPost || r.Method == http.MethodPut {
-			err = json.NewDecoder(http.MaxBytesReader(w, r.Body, largestRequest)).Decode(&request)
+			err = decode(http.MaxBytesReader(w, r.Body, largestRequest), &request)
 		}
-		if err != nil {
-			err = diag.Errorf(diag.Pos{}, "%v", err)
-		} else if name := r.PathValue("name"); name != "" {
+		if name := r.PathValue("name"); err == nil && name != "" {
 			err = checkNames(name)
 		}
 		if err == nil {
