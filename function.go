@@ -19,11 +19,11 @@ import (
 func RegisterFunction(name string, function any) error {
 	f := reflect.ValueOf(function)
 	if f.Kind() != reflect.Func || f.IsNil() || f.Type().IsVariadic() {
-		return fmt.Errorf("weir: register %s: %T is not a function with a fixed number of arguments", name, function)
+		return fmt.Errorf("weir: register function %q: %T is not a function with a fixed number of arguments", name, function)
 	}
 	t := f.Type()
 	if t.NumOut() != 1 && (t.NumOut() != 2 || t.Out(1) != reflect.TypeFor[error]()) {
-		return fmt.Errorf("weir: register %s: the function must return a value, or a value and an error", name)
+		return fmt.Errorf("weir: register function %q: the function must return a value, or a value and an error", name)
 	}
 	types := make([]batch.Type, t.NumIn()+1) // the result last
 	for i := range types {
@@ -33,11 +33,11 @@ func RegisterFunction(name string, function any) error {
 		}
 		kind, ok := custom.KindOf(goType)
 		if !ok || kind == batch.Interval || goType.Kind() == reflect.Int {
-			return fmt.Errorf("weir: register %s: %s is not bool, int64, float64, string or time.Time", name, goType)
+			return fmt.Errorf("weir: register function %q: %s is not bool, int64, float64, string or time.Time", name, goType)
 		}
 		types[i] = kind.Type()
 	}
-	return expr.Register(name, types[:t.NumIn()], types[t.NumIn()], func(args []any) (_ any, err error) {
+	err := expr.Register(name, types[:t.NumIn()], types[t.NumIn()], func(args []any) (_ any, err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
 				err = fmt.Errorf("it panicked: %v", cause)
@@ -53,6 +53,10 @@ func RegisterFunction(name string, function any) error {
 		}
 		return columnValue(out[0].Interface()), nil
 	})
+	if err != nil {
+		return fmt.Errorf("weir: %w", err)
+	}
+	return nil
 }
 
 // goValue returns a column's value as a user's code takes it, or nil if that has no such type.

@@ -31,7 +31,7 @@ func RegisterOperator[Settings, State, In, Out any](name, summary string, defaul
 		err = workflow.Register(t)
 	}
 	if err != nil {
-		return fmt.Errorf("weir: register %s: %w", name, err)
+		return fmt.Errorf("weir: register operator %q: %w", name, err)
 	}
 	return nil
 }

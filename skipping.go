@@ -20,7 +20,7 @@ import (
 // It must be safe to call from several goroutines. Limits that are too narrow lose rows.
 func RegisterSkipRule(function string, rule func(least, most []any) (low, high any)) error {
 	if rule == nil {
-		return fmt.Errorf("weir: register a rule for %q: it has nothing to call", function)
+		return fmt.Errorf("weir: register skip rule %q: it has nothing to call", function)
 	}
 	result := func(args []skip.Range, types []batch.Type) (r skip.Range) {
 		r.NaN = true

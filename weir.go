@@ -1,14 +1,18 @@
 // Package weir finds the best way to run a streaming workflow, and runs it.
 //
 // [Load] a workflow file, [Workflow.Plan] it, and [Plan.Run] the plan. A program that calls
-// [RegisterFunction] or [RegisterOperator] and then [Main] is a whole weir command with
-// functions and operators of its own, its agent and its service included.
+// [RegisterFunction], [RegisterOperator], [RegisterSkipRule] or [RegisterIndex], and then [Main], is a
+// whole weir command with additions of its own, its agent and its service included.
+//
+// Register before the first call of Load or Main. A name can be registered once, and not if Weir has it.
+// Later releases add names of their own, but none that begins with x_.
 package weir
 
 import (
 	"cmp"
 	"context"
 	"embed"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -38,8 +42,10 @@ func Main() {
 //go:embed examples/pumps/workflow.yaml examples/pumps/schema.json examples/pumps/data
 var examples embed.FS
 
-// Options change how a workflow is loaded. A nil *Options is the default.
+// Options change how a workflow is loaded, planned and run. A nil *Options is the default.
 type Options struct {
+	_ [0]func() // keeps out unkeyed literals and ==, which a new field would break
+
 	// Stdin and Stdout are what "-" stands for. By default they are the process's own.
 	Stdin  io.Reader
 	Stdout io.Writer
@@ -55,7 +61,7 @@ type Workflow struct {
 	home     string
 }
 
-// Load reads a workflow file and the files that it names. Its error lists every mistake, one on each line.
+// Load reads a workflow file and the files that it names. An error that is [ErrBadInput] lists every mistake, one on each line.
 func Load(ctx context.Context, path string, options *Options) (*Workflow, error) {
 	options = cmp.Or(options, &Options{})
 	streams := endpoint.Streams{Stdin: options.Stdin, Stdout: options.Stdout}
@@ -67,7 +73,7 @@ func Load(ctx context.Context, path string, options *Options) (*Workflow, error)
 	}
 	w, err := workflow.Load(ctx, path, workflow.Options{Streams: streams, Survey: agent.Survey})
 	if err != nil {
-		return nil, err
+		return nil, classify(err)
 	}
 	return &Workflow{workflow: w, streams: streams, home: options.Home}, nil
 }
@@ -82,13 +88,13 @@ type Plan struct {
 	home    string
 }
 
-// Plan finds the best plan for the workflow's goal.
+// Plan finds the best plan for the workflow's goal. If none keeps its limits, the error is [ErrNoPlan], and says what would.
 func (w *Workflow) Plan(ctx context.Context) (*Plan, error) {
 	home := learn.Open(w.home)
 	defer home.Close()
 	p, err := optimizer.Optimize(ctx, w.workflow, optimizer.Config{Knowledge: home.Knowledge})
 	if err = cmp.Or(home.Fault(), err); err != nil {
-		return nil, err
+		return nil, classify(err)
 	}
 	return &Plan{plan: p, streams: w.streams, home: w.home}, nil
 }
@@ -105,17 +111,26 @@ type Report struct {
 	Rows, Late, Rejected int64
 
 	text string
+	json func() ([]byte, error)
 }
 
 // String sets predicted beside measured, for people. Its wording may change.
 func (r *Report) String() string { return r.text }
+
+// MarshalJSON gives what weir run --report saves.
+func (r *Report) MarshalJSON() ([]byte, error) {
+	if r.json == nil {
+		return nil, errors.New("weir: only a report that Run returned has JSON")
+	}
+	return r.json()
+}
 
 // Run runs the plan, at its platforms' endpoints or in this process, until its inputs end or ctx does.
 // Ending ctx is the way to stop on an endless input. On finite ones it is an error, and no file is replaced.
 func (p *Plan) Run(ctx context.Context) (*Report, error) {
 	o, err := pilot.Run(ctx, p.plan, pilot.Deployer{Local: embedded.Platform{Streams: p.streams}, Home: p.home}, nil, nil)
 	if err != nil {
-		return nil, err
+		return nil, classify(err)
 	}
 	if o.Ending == plan.Interrupted {
 		return nil, ctx.Err()
@@ -123,7 +138,7 @@ func (p *Plan) Run(ctx context.Context) (*Report, error) {
 	home := learn.Open(p.home)
 	defer home.Close()
 	home.Learn(p.plan, o) // the results are written, whatever comes of this
-	r := &Report{Rows: o.SourceRows(), text: draw.Report(p.plan, o)}
+	r := &Report{Rows: o.SourceRows(), text: draw.Report(p.plan, o), json: func() ([]byte, error) { return draw.ReportJSON(p.plan, o) }}
 	for n, m := range o.Operators {
 		if len(n.Inputs) == 0 {
 			r.Late, r.Rejected = r.Late+m.RowsOut[endpoint.Late], r.Rejected+m.RowsOut[endpoint.Rejected]

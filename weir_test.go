@@ -2,6 +2,7 @@ package weir_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
@@ -33,6 +34,49 @@ func Example() {
 	header, _, _ := strings.Cut(alerts.String(), "\n")
 	fmt.Println(report.Rows, "reports gave alerts with the columns", header)
 	// Output: 40000 reports gave alerts with the columns mmsi,window_start,window_end,reports,spread,knots
+}
+
+func ExampleWorkflow_Plan() {
+	ctx := context.Background()
+	workflow, err := weir.Load(ctx, "testdata/hasty.yaml", nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer workflow.Close()
+	_, err = workflow.Plan(ctx)
+	fmt.Println(errors.Is(err, weir.ErrNoPlan), errors.Is(err, weir.ErrBadInput))
+	// Output: true false
+}
+
+func TestMistakesAreBadInput(t *testing.T) {
+	for selected, want := range map[string]string{"m + 1 AS x": `no column "m"`, "1 / n AS x": "division by zero"} {
+		_, err := run(t, selected, "n\n1\n0\n")
+		if !errors.Is(err, weir.ErrBadInput) || errors.Is(err, weir.ErrNoPlan) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", selected, err, want)
+		}
+	}
+}
+
+func TestAReportNamesAddedStepsAndHasJSON(t *testing.T) {
+	workflow, err := weir.Load(t.Context(), "examples/ships/workflow.yaml", &weir.Options{Stdout: new(strings.Builder)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer workflow.Close()
+	plan, err := workflow.Plan(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	report, err := plan.Run(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if strings.Count(report.String(), `"turning.partial" is a step that Weir added for "turning".`) != 1 {
+		t.Errorf("the report does not explain its steps once:\n%s", report)
+	}
+	if text, err := json.Marshal(report); !strings.HasPrefix(string(text), `{"version":1,"rows":40000,`) {
+		t.Errorf("got %.100s, %v", text, err)
+	}
 }
 
 // run runs a map over the given CSV text, which is standard input.

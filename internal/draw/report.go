@@ -2,6 +2,7 @@ package draw
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/weir/weir/internal/operator"
@@ -17,7 +18,7 @@ func Report(p *plan.Plan, o plan.Observation) string {
 	scale := share(p, o)
 	sections := []string{
 		fmt.Sprintf("%s %s in %s%s.\n", verb(o.Ending), unit.Plural(o.SourceRows(), "row"), unit.Seconds(o.Elapsed.Seconds()), dropped(o)),
-		operatorReport(p, o, scale),
+		operatorReport(p, o, scale) + addedSteps(p),
 	}
 	if links := linkReport(p, o); links != "" {
 		sections = append(sections, links)
@@ -68,6 +69,26 @@ func operatorReport(p *plan.Plan, o plan.Observation, scale float64) string {
 		}
 	}
 	return grid([]string{"operator", ">predicted rows", ">measured rows", ">off by", ">predicted busy", ">measured busy", ">bytes out", ">peak state"}, lines)
+}
+
+// addedSteps says which of the user's operators each NAME.STEP among those shown belongs to.
+func addedSteps(p *plan.Plan) string {
+	own := map[string]bool{}
+	for _, op := range p.Operators() {
+		name, _, _ := strings.Cut(op.Name, "@")
+		own[name] = true
+	}
+	var notes []string
+	for _, c := range p.Chains {
+		for _, op := range shown(c) {
+			step, _, _ := strings.Cut(op.Name, "@")
+			owner, _, added := strings.Cut(step, ".")
+			if note := fmt.Sprintf("  %q is a step that Weir added for %q.\n", step, owner); added && own[owner] && !slices.Contains(notes, note) {
+				notes = append(notes, note)
+			}
+		}
+	}
+	return unless(notes == nil, "\n"+strings.Join(notes, ""))
 }
 
 func totalsReport(t totals) string {

@@ -101,10 +101,10 @@ func RegisterKind(k Kind) error {
 func RegisterRule(r Rule) error {
 	r.Function = strings.ToLower(r.Function)
 	if !expr.IsFunction(r.Function) || expr.IsAggregate(r.Function) {
-		return fmt.Errorf("register a rule for %q: there is no such function of one row; register the function first", r.Function)
+		return fmt.Errorf("register skip rule %q: there is no such function of one row; register the function first", r.Function)
 	}
 	if !rules.add(r.Function, r) {
-		return fmt.Errorf("register a rule for %q: it has one already", r.Function)
+		return fmt.Errorf("register skip rule %q: it has one already", r.Function)
 	}
 	return nil
 }
