@@ -50,13 +50,15 @@ func exists(path string) bool {
 	return err == nil
 }
 
+type statusJSON struct {
+	Version     int             `json:"version"`
+	Deployments []pilot.Summary `json:"deployments"`
+	Pilots      []steer.History `json:"pilots"`
+}
+
 // StatusJSON is [Status] for programs.
 func StatusJSON(records []pilot.Record, histories []steer.History) ([]byte, error) {
-	return indented(struct {
-		Version     int             `json:"version"`
-		Deployments []pilot.Summary `json:"deployments"`
-		Pilots      []steer.History `json:"pilots"`
-	}{1, pilot.Summaries(records), append([]steer.History{}, histories...)})
+	return indented(statusJSON{1, pilot.Summaries(records), append([]steer.History{}, histories...)})
 }
 
 // Exported tells which files hold which nest, and which topics join them to the rest of their plan.

@@ -53,31 +53,35 @@ func Network(c *bench.NetworkCalibration, k *cost.Knowledge) string {
 	return strings.Join(sections, "\n") + "\nPlans will use these from now on.\n"
 }
 
+type networkJSON struct {
+	Version int              `json:"version"`
+	Links   []linkJSON       `json:"links"`
+	Kinds   []engineKindJSON `json:"kinds"`
+}
+
+type linkJSON struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+	network.Measure
+}
+
+type engineKindJSON struct {
+	Target     string  `json:"target"`
+	Kind       string  `json:"kind"`
+	Calibrated int     `json:"micro_benchmarks"`
+	Learned    int     `json:"runs"`
+	Median     float64 `json:"median_s"`
+}
+
 // NetworkJSON is [Network] for programs.
 func NetworkJSON(c *bench.NetworkCalibration, k *cost.Knowledge) ([]byte, error) {
-	type linkJSON struct {
-		From string `json:"from"`
-		To   string `json:"to"`
-		network.Measure
-	}
-	type kindJSON struct {
-		Target     string  `json:"target"`
-		Kind       string  `json:"kind"`
-		Calibrated int     `json:"micro_benchmarks"`
-		Learned    int     `json:"runs"`
-		Median     float64 `json:"median_s"`
-	}
-	doc := struct {
-		Version int        `json:"version"`
-		Links   []linkJSON `json:"links"`
-		Kinds   []kindJSON `json:"kinds"`
-	}{1, []linkJSON{}, []kindJSON{}}
+	doc := networkJSON{1, []linkJSON{}, []engineKindJSON{}}
 	for _, link := range c.Links {
 		doc.Links = append(doc.Links, linkJSON{link.Agent.Site, link.Site, link.Measure})
 	}
 	for _, target := range c.Engines {
 		for _, s := range k.Engine(target.Platform).Summaries() {
-			doc.Kinds = append(doc.Kinds, kindJSON{target.Name(), s.Kind, s.Calibrated, s.Learned, s.Median})
+			doc.Kinds = append(doc.Kinds, engineKindJSON{target.Name(), s.Kind, s.Calibrated, s.Learned, s.Median})
 		}
 	}
 	return indented(doc)

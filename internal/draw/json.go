@@ -183,18 +183,20 @@ func Document(p *plan.Plan) *PlanDocument {
 	return doc
 }
 
+type noPlanJSON struct {
+	Version int           `json:"version"`
+	Status  search.Status `json:"status"`
+	Reasons []string      `json:"reasons"`
+	search.Diagnosis
+}
+
 // NoPlanJSON tells programs why a workflow has no plan.
 func NoPlanJSON(e *optimizer.Infeasible) ([]byte, error) {
 	status := search.Infeasible
 	if e.Undecided {
 		status = search.Unknown
 	}
-	return indented(struct {
-		Version int           `json:"version"`
-		Status  search.Status `json:"status"`
-		Reasons []string      `json:"reasons"`
-		search.Diagnosis
-	}{1, status, e.Reasons, e.Diagnosis})
+	return indented(noPlanJSON{1, status, e.Reasons, e.Diagnosis})
 }
 
 func indented(doc any) ([]byte, error) {

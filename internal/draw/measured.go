@@ -127,41 +127,45 @@ func busy(op *plan.Operator, o plan.Observation) float64 {
 	return o.Overhead() * (o.Operators[op.Node].Busy + o.Operators[op.Node].Exchange).Seconds()
 }
 
+type machineJSON struct {
+	Version  int               `json:"version"`
+	Hardware string            `json:"hardware"`
+	At       time.Time         `json:"calibrated_at,omitzero"`
+	Profile  *hardware.Profile `json:"profile,omitempty"`
+	Kinds    []kindJSON        `json:"kinds"`
+	Trials   []trialJSON       `json:"trials,omitempty"`
+}
+
+type kindJSON struct {
+	Kind       string  `json:"kind"`
+	Calibrated int     `json:"micro_benchmarks"`
+	Learned    int     `json:"runs"`
+	Least      float64 `json:"min_s,omitempty"`
+	Median     float64 `json:"median_s,omitempty"`
+	Most       float64 `json:"max_s,omitempty"`
+	Error      float64 `json:"q_error,omitempty"`
+}
+
+type trialJSON struct {
+	Operator    string  `json:"operator"`
+	Entry       string  `json:"entry"`
+	Rate        float64 `json:"rows_per_s"`
+	Parallelism int     `json:"parallelism"`
+	RowBytes    int     `json:"row_bytes"`
+	Keys        int     `json:"keys"`
+	Source      string  `json:"source"`
+	Sink        string  `json:"sink"`
+	Watermarked bool    `json:"watermarked"`
+	Sustained   float64 `json:"throughput_rows_per_s"`
+	Latency     float64 `json:"latency_ms,omitempty"`
+	CPU         float64 `json:"cpu_s_per_row"`
+	State       float64 `json:"state_bytes"`
+	Disturbed   bool    `json:"disturbed"`
+}
+
 // MachineJSON is [Machine] for programs, with any micro-benchmarks that have just run.
 func MachineJSON(m *cost.Machine, kinds []cost.Summary, results []bench.Result) ([]byte, error) {
-	type kindJSON struct {
-		Kind       string  `json:"kind"`
-		Calibrated int     `json:"micro_benchmarks"`
-		Learned    int     `json:"runs"`
-		Least      float64 `json:"min_s,omitempty"`
-		Median     float64 `json:"median_s,omitempty"`
-		Most       float64 `json:"max_s,omitempty"`
-		Error      float64 `json:"q_error,omitempty"`
-	}
-	type trialJSON struct {
-		Operator    string  `json:"operator"`
-		Entry       string  `json:"entry"`
-		Rate        float64 `json:"rows_per_s"`
-		Parallelism int     `json:"parallelism"`
-		RowBytes    int     `json:"row_bytes"`
-		Keys        int     `json:"keys"`
-		Source      string  `json:"source"`
-		Sink        string  `json:"sink"`
-		Watermarked bool    `json:"watermarked"`
-		Sustained   float64 `json:"throughput_rows_per_s"`
-		Latency     float64 `json:"latency_ms,omitempty"`
-		CPU         float64 `json:"cpu_s_per_row"`
-		State       float64 `json:"state_bytes"`
-		Disturbed   bool    `json:"disturbed"`
-	}
-	doc := struct {
-		Version  int               `json:"version"`
-		Hardware string            `json:"hardware"`
-		At       time.Time         `json:"calibrated_at,omitzero"`
-		Profile  *hardware.Profile `json:"profile,omitempty"`
-		Kinds    []kindJSON        `json:"kinds"`
-		Trials   []trialJSON       `json:"trials,omitempty"`
-	}{Version: 1, Hardware: m.Name, At: m.At.UTC(), Kinds: []kindJSON{}}
+	doc := machineJSON{Version: 1, Hardware: m.Name, At: m.At.UTC(), Kinds: []kindJSON{}}
 	if !m.At.IsZero() {
 		doc.Profile = &m.Profile
 	}

@@ -92,7 +92,12 @@ func QualityReports(all []quality.Summary) string {
 	return grid([]string{">Report", "Made", "By", ">Anomalies", "Of"}, rows)
 }
 
+type reportsJSON struct {
+	Version int               `json:"version"`
+	Reports []quality.Summary `json:"reports"`
+}
+
 // QualityReportsJSON is the same for programs.
 func QualityReportsJSON(all []quality.Summary) ([]byte, error) {
-	return indented(map[string]any{"reports": all})
+	return indented(reportsJSON{1, all})
 }

@@ -83,7 +83,7 @@ func TestWhatIsFree(t *testing.T) {
 		{`slurm: absent.json`, lenient, `n.yaml:1:53: slurm: cannot read "absent.json": no such file or directory; give a file, slurmrestd's http:// or https:// URL, or the word sinfo`},
 		{`price: 1`, Survey{}, `n.yaml:1:32: key "cores" is missing: the cores that Weir may use`},
 		{`cores: 1, partition: gpu`, Survey{}, `n.yaml:1:67: a partition is Slurm's; say where to ask, as in slurm: sinfo`},
-		{`cores: 1, token: hunter2`, Survey{}, `n.yaml:1:63: a token cannot be written in a file; put it in an environment variable, and write token: "${WEIR_TOKEN}"`},
+		{`cores: 1, token: hunter2`, Survey{}, `n.yaml:1:63: a token cannot be written in a file; put it in an environment variable, and write token: "${MY_TOKEN}"`},
 		{`cores: 1, checkpoints: saved`, Survey{}, `n.yaml:1:69: checkpoints is read on the flink machines, so it must be an absolute path or a URL such as s3://bucket/weir`},
 	} {
 		if got := survey(t, "{type: flink, "+c.keys+"}", c.survey); got != c.want {

@@ -181,7 +181,7 @@ func (p Platform) check() error {
 		errs.Addf(p.At.Of("partition"), "a partition is Slurm's; say where to ask, as in slurm: sinfo")
 	}
 	if p.Token.Text != "" && !document.IsVariable(p.Token.Text) {
-		errs.Addf(p.Token.Pos, "a token cannot be written in a file; put it in an environment variable, and write token: \"${WEIR_TOKEN}\"")
+		errs.Addf(p.Token.Pos, "a token cannot be written in a file; put it in an environment variable, and write token: \"${MY_TOKEN}\"")
 	}
 	folder, _ := document.Expand(p.Checkpoints.Text)
 	if holdsSecret(p.Checkpoints.Text) || holdsSecret(folder) {

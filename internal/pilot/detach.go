@@ -15,7 +15,7 @@ import (
 )
 
 // DetachedVariable tells a process that [Detach] started it, and the name of its deployment.
-const DetachedVariable = "WEIR_DETACHED_AS"
+const DetachedVariable = "WEIR_INTERNAL_DETACHED_AS"
 
 // Detach runs this program with args in a process of its own, which is to start the deployment of that name. It returns once
 // that has started or the process has ended, with its exit code if so. Meanwhile it copies the process's log to log.

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"encoding/json"
 	"net/http"
 
 	failing "github.com/weir/weir/internal/quality/health"
@@ -12,7 +13,7 @@ func (s *Server) detectorRoutes() []route {
 	return []route{
 		{
 			method: "POST", path: "/quality/learn", summary: "Learn how the columns of clean rows go together",
-			request: []any{service.Data{}, oddity.Options{}}, answers: ok("The model, for /quality/score or a workflow. The service does not keep it.", oddity.Model{}),
+			request: []any{service.Data{}, oddity.Options{}}, answers: ok("The model, for /quality/score or a workflow. The service does not keep it, and its keys are Weir's own.", json.RawMessage{}),
 			serve: func(c *call) error {
 				submission, err := c.submission()
 				if err != nil {

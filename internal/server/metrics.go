@@ -18,20 +18,19 @@ type metrics struct {
 	registry       *prometheus.Registry
 	requests, ends *prometheus.CounterVec
 	durations      *prometheus.HistogramVec
-	searches       prometheus.Histogram
+	searches       *prometheus.HistogramVec
 }
 
 func newMetrics() *metrics {
-	buckets := prometheus.ExponentialBuckets(0.001, 4, 9)
 	m := &metrics{
-		registry: prometheus.NewRegistry(),
-		requests: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "weir_http_requests_total", Help: "Requests answered."}, []string{"route", "code"}),
-		ends:     prometheus.NewCounterVec(prometheus.CounterOpts{Name: "weir_optimizations_ended_total", Help: "Optimizations that have ended."}, []string{"state"}),
-		durations: prometheus.NewHistogramVec(
-			prometheus.HistogramOpts{Name: "weir_http_request_duration_seconds", Help: "The time to answer a request.", Buckets: buckets}, []string{"route"}),
-		searches: prometheus.NewHistogram(prometheus.HistogramOpts{Name: "weir_optimization_duration_seconds", Help: "The time that an optimization had a worker.", Buckets: buckets}),
+		registry:  prometheus.NewRegistry(),
+		requests:  httpRequestsTotalMetric.counters(),
+		ends:      optimizationsEndedTotalMetric.counters(),
+		durations: httpRequestDurationSecondsMetric.histograms(),
+		searches:  optimizationDurationSecondsMetric.histograms(),
 	}
 	m.registry.MustRegister(m.requests, m.ends, m.durations, m.searches, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.searches.WithLabelValues() // a series is there from the start
 	for _, state := range service.States() {
 		if state.Ended() {
 			m.ends.WithLabelValues(string(state))
@@ -46,7 +45,7 @@ func (m *metrics) handler() http.Handler {
 
 func (m *metrics) ended(p service.Progress) {
 	m.ends.WithLabelValues(string(p.State)).Inc()
-	m.searches.Observe(p.ElapsedSecs)
+	m.searches.WithLabelValues().Observe(p.ElapsedSecs)
 }
 
 // standing collects what is so at the moment of a scrape.
@@ -59,7 +58,7 @@ func (s standing) Collect(out chan<- prometheus.Metric) {
 	counts := s.service.Counts()
 	for _, state := range service.States() {
 		if !state.Ended() {
-			put(out, prometheus.GaugeValue, "weir_optimizations", "Optimizations that have not ended.", new(float64(counts[state])), prometheus.Labels{"state": string(state)})
+			optimizationsMetric.put(out, new(float64(counts[state])), string(state))
 		}
 	}
 	states := map[platform.State]float64{platform.Running: 0, platform.Failed: 0, pilot.Unattended: 0}
@@ -68,26 +67,15 @@ func (s standing) Collect(out chan<- prometheus.Metric) {
 		if states[record.State]++; record.Over() || record.State == pilot.Unattended || json.Unmarshal(s.service.Live(record), &live) != nil || live.Report == nil {
 			continue
 		}
-		put(out, prometheus.CounterValue, "weir_deployment_rows_total", "Rows that its sources have read.", new(float64(live.Report.Rows)), prometheus.Labels{"deployment": record.Name})
+		deploymentRowsTotalMetric.put(out, new(float64(live.Report.Rows)), record.Name)
 		for _, op := range live.Operators {
-			labels := prometheus.Labels{"deployment": record.Name, "operator": op.Name}
-			put(out, prometheus.GaugeValue, "weir_operator_rows_per_second", "Rows that it yields, or that a sink takes.", op.RowsPerSec, labels)
-			put(out, prometheus.GaugeValue, "weir_operator_busy_ratio", "The share of time that its chain's busiest task works.", op.Busy, labels)
-			put(out, prometheus.GaugeValue, "weir_operator_blocked_ratio", "The share of time that its chain waits for its readers.", op.Blocked, labels)
-			put(out, prometheus.GaugeValue, "weir_operator_state_bytes", "The state that it holds.", new(float64(op.StateBytes)), labels)
+			operatorRowsPerSecondMetric.put(out, op.RowsPerSec, record.Name, op.Name)
+			operatorBusyRatioMetric.put(out, op.Busy, record.Name, op.Name)
+			operatorBlockedRatioMetric.put(out, op.Blocked, record.Name, op.Name)
+			operatorStateBytesMetric.put(out, new(float64(op.StateBytes)), record.Name, op.Name)
 		}
 	}
 	for state, count := range states {
-		put(out, prometheus.GaugeValue, "weir_deployments", "Deployments on record.", &count, prometheus.Labels{"state": string(state)})
-	}
-}
-
-// put collects a value, unless there is none.
-func put(out chan<- prometheus.Metric, kind prometheus.ValueType, name, help string, value *float64, labels prometheus.Labels) {
-	if value == nil {
-		return
-	}
-	if metric, err := prometheus.NewConstMetric(prometheus.NewDesc(name, help, nil, labels), kind, *value); err == nil {
-		out <- metric
+		deploymentsMetric.put(out, &count, string(state))
 	}
 }

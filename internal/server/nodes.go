@@ -105,24 +105,21 @@ func (t *surveyed) collect(out chan<- prometheus.Metric, name string) {
 	if t.at.IsZero() {
 		return
 	}
-	labels := prometheus.Labels{"table": name}
-	gauge := func(name, help string, value float64) { put(out, prometheus.GaugeValue, name, help, &value, labels) }
-	gauge("weir_table_up", "Whether its log and its router could be read.", oneIf(t.err == nil))
-	gauge("weir_table_survey_age_seconds", "The age of the figures of the table and its nodes.", time.Since(t.at).Seconds())
+	tableUpMetric.put(out, new(oneIf(t.err == nil)), name)
+	tableSurveyAgeSecondsMetric.put(out, new(time.Since(t.at).Seconds()), name)
 	if t.err != nil || t.survey == nil {
 		return
 	}
-	gauge("weir_table_changing", "Whether a change to its regions or nodes is under way.", oneIf(t.survey.Changing != ""))
-	gauge("weir_table_untidy_changes", "Changes that have stopped, or left something to delete.", float64(len(t.survey.Untidy)))
+	tableChangingMetric.put(out, new(oneIf(t.survey.Changing != "")), name)
+	tableUntidyChangesMetric.put(out, new(float64(len(t.survey.Untidy))), name)
 	for _, node := range t.survey.Nodes {
-		labels = prometheus.Labels{"table": name, "node": node.Name}
-		gauge("weir_node_up", "Whether it answered.", oneIf(node.Down == ""))
-		gauge("weir_node_draining", "Whether it is to be removed.", oneIf(node.Draining))
-		gauge("weir_node_regions", "The regions that it holds.", float64(node.Regions))
-		gauge("weir_node_rows_per_second", "Rows read and written, estimated over the last minute.", node.RowsPerSec)
+		nodeUpMetric.put(out, new(oneIf(node.Down == "")), name, node.Name)
+		nodeDrainingMetric.put(out, new(oneIf(node.Draining)), name, node.Name)
+		nodeRegionsMetric.put(out, new(float64(node.Regions)), name, node.Name)
+		nodeRowsPerSecondMetric.put(out, new(node.RowsPerSec), name, node.Name)
 		if node.Down == "" {
-			gauge("weir_node_rows", "The rows that it holds, estimated.", node.Rows)
-			gauge("weir_node_bytes", "The size of its rows and their indexes, estimated.", node.Bytes)
+			nodeRowsMetric.put(out, new(node.Rows), name, node.Name)
+			nodeBytesMetric.put(out, new(node.Bytes), name, node.Name)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package server
 
 import (
 	"encoding/json"
-	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -13,6 +12,8 @@ import (
 
 	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/draw"
+	"github.com/weir/weir/internal/pilot"
+	"github.com/weir/weir/internal/quality"
 	"github.com/weir/weir/internal/service"
 	"github.com/weir/weir/internal/version"
 )
@@ -53,6 +54,9 @@ func (d *describer) operation(r route, path string) object {
 	responses := object{"default": d.response(answer{"400 for a mistake, 401 without the token, 403 from another site, 404, 409, 413 past the limit on size, 429 when full, 503 at shutdown.", failure{}})}
 	for status, a := range r.answers {
 		responses[strconv.Itoa(status)] = d.response(a)
+		if a.body != nil && r.internal {
+			d.markInternal(a.body)
+		}
 	}
 	parameters := []object{}
 	for _, name := range regexp.MustCompile(`\{(\w+)\}`).FindAllStringSubmatch(path, -1) {
@@ -62,7 +66,13 @@ func (d *describer) operation(r route, path string) object {
 		parameters = append(parameters, object{"name": p.name, "in": "query", "required": p.required, "description": p.doc, "schema": object{"type": p.kind}})
 	}
 	id := strings.ToLower(r.method) + strings.NewReplacer("/", "_", ".", "_", "{", "", "}", "").Replace(path)
+	if path == "/" {
+		id += "page"
+	}
 	o := object{"operationId": id, "tags": []string{r.tag}, "summary": r.summary, "description": r.detail, "parameters": parameters, "responses": responses}
+	if r.internal {
+		o["x-internal"], o["description"] = true, strings.TrimSpace("This route serves only the page, and may change in any release. "+r.detail)
+	}
 	if r.public {
 		o["security"] = []object{}
 	}
@@ -101,12 +111,29 @@ func (d *describer) schema(value any) *jsonschema.Schema {
 	case either:
 		return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{d.schema(value[0]), d.schema(value[1])}}
 	}
-	t := reflect.TypeOf(value)
-	name := strings.ToUpper(t.Name()[:1]) + t.Name()[1:]
+	name := schemaName(value)
 	if d.schemas[name] == nil {
-		d.schemas[name] = d.infer(t)
+		d.schemas[name] = d.infer(reflect.TypeOf(value))
 	}
 	return &jsonschema.Schema{Ref: "#/components/schemas/" + name}
+}
+
+// schemaName becomes that of a type in the clients that users generate.
+func schemaName(value any) string {
+	switch value.(type) {
+	case quality.Report:
+		return "QualityReport"
+	case pilot.Summary:
+		return "DeploymentSummary"
+	}
+	name := reflect.TypeOf(value).Name()
+	return strings.ToUpper(name[:1]) + name[1:]
+}
+
+func (d *describer) markInternal(body any) {
+	if s := d.schemas[schemaName(body)]; s != nil {
+		s.Extra = object{"x-internal": true}
+	}
 }
 
 func (d *describer) infer(t reflect.Type) *jsonschema.Schema {
@@ -114,9 +141,7 @@ func (d *describer) infer(t reflect.Type) *jsonschema.Schema {
 	for _, state := range service.States() {
 		states.Enum = append(states.Enum, string(state))
 	}
-	s, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[json.RawMessage](): {Type: "object"}, reflect.TypeFor[document.Node](): {Types: []string{"object", "array", "string", "number", "boolean"}}, reflect.TypeFor[service.State](): states,
-	}})
+	s, err := draw.Schema(t, map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[service.State](): states})
 	if err != nil {
 		d.err = err
 		return &jsonschema.Schema{}
@@ -124,21 +149,5 @@ func (d *describer) infer(t reflect.Type) *jsonschema.Schema {
 	if t == reflect.TypeFor[service.Deployment]() {
 		s.Properties["live"] = d.schema(draw.Live{})
 	}
-	loosen(s)
 	return s
-}
-
-// loosen lets every object have more keys, which later versions may add.
-func loosen(s *jsonschema.Schema) {
-	if s == nil {
-		return
-	}
-	if s.Properties != nil {
-		s.AdditionalProperties = nil
-	}
-	loosen(s.Items)
-	loosen(s.AdditionalProperties)
-	for property := range maps.Values(s.Properties) {
-		loosen(property)
-	}
 }

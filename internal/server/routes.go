@@ -26,8 +26,10 @@ type route struct {
 	answers map[int]answer
 	// public routes need no token, and another site may link to one that is linkable.
 	public, linkable bool
-	room             room
-	serve            func(*call) error
+	// internal routes serve only the page, and may change in any release.
+	internal bool
+	room     room
+	serve    func(*call) error
 }
 
 // An answer's body is an example of its Go type, a media type, or nil.
@@ -147,7 +149,7 @@ type fileList struct {
 
 func (s *Server) editingRoutes() []route {
 	return []route{{
-		method: "POST", path: "/check", summary: "Edit a workflow, and find its mistakes", request: []any{service.Request{}, service.Editing{}},
+		method: "POST", path: "/check", internal: true, summary: "Edit a workflow, and find its mistakes", request: []any{service.Request{}, service.Editing{}},
 		detail: "It plans nothing and changes no file.", answers: ok("Its text and its mistakes.", service.Checked{}),
 		serve: func(c *call) error {
 			submission, err := c.submission()
@@ -158,7 +160,7 @@ func (s *Server) editingRoutes() []route {
 			return c.json(http.StatusOK, checked, err)
 		},
 	}, {
-		method: "GET", path: "/files", summary: "List the examples, and the workflows in the allowed folders", answers: ok("The list.", fileList{}),
+		method: "GET", path: "/files", internal: true, summary: "List the examples, and the workflows in the allowed folders", answers: ok("The list.", fileList{}),
 		serve: func(c *call) error {
 			all, err := s.service.Files()
 			return c.json(http.StatusOK, fileList{all}, err)
@@ -191,7 +193,7 @@ func (s *Server) ownRoutes() []route {
 		{method: "GET", path: "/{$}", summary: "The page", public: true, linkable: true, answers: ok("The page.", html), serve: index},
 		{method: "GET", path: "/docs", summary: "This reference", public: true, linkable: true, answers: ok("The page.", html), serve: index},
 		{
-			method: "GET", path: "/page/{file}", summary: "The page's scripts and styles", public: true, answers: ok("The file.", media("*/*")),
+			method: "GET", path: "/page/{file}", internal: true, summary: "The page's scripts and styles", public: true, answers: ok("The file.", media("*/*")),
 			serve: func(c *call) error { return c.asset(c.r.PathValue("file")) },
 		}, {
 			method: "GET", path: "/openapi.json", summary: "The OpenAPI document", public: true, answers: ok("The document.", json.RawMessage{}),
