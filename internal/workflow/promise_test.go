@@ -1,6 +1,7 @@
 package workflow_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/operator"
+	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/promise"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -47,8 +49,8 @@ func keyFacts(owner, table string) (facts []string) {
 	return facts
 }
 
-// outputFacts lists each operator's outputs, and the columns that its example adds to them.
-func outputFacts(t *testing.T) (facts []string) {
+// everyExample loads a workflow of each operator's example, from the repository's root.
+func everyExample(t *testing.T) *workflow.Workflow {
 	t.Chdir("../..")
 	text := "operators:\n"
 	for _, spec := range workflow.Catalog() {
@@ -62,7 +64,26 @@ func outputFacts(t *testing.T) (facts []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer w.Close()
+	t.Cleanup(func() { _ = w.Close() })
+	return w
+}
+
+// An agent refuses keys that it does not know, so each operator must read all that it writes.
+func TestEveryOperatorsSettingsReachAnAgent(t *testing.T) {
+	var arrived plan.Packed
+	if err := json.Unmarshal(packed(t, everyExample(t)), &arrived); err != nil {
+		t.Fatal(err)
+	}
+	p, err := arrived.Unpack(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	_ = p.Workflow.Close()
+}
+
+// outputFacts lists each operator's outputs, and the columns that its example adds to them.
+func outputFacts(t *testing.T) (facts []string) {
+	w := everyExample(t)
 	given := w.Nodes()[0].Main().Stream().Schema.Names() // the source's
 	for _, n := range w.Nodes() {
 		if !strings.HasPrefix(n.Spec.Kind().Example, "{name: "+n.Name+",") {
