@@ -15,7 +15,7 @@ import (
 func FuzzStrings(f *testing.F) {
 	for _, seed := range [][2]string{
 		{"2018-06-02T14:30:00.5+02:00", `FMDay, "the" DD Mon YYYY HH12:MI:SS.US`}, {"-12.3456e+2", `%1_.\%%`}, {"añb", `a_%b`},
-		{"1 day -2.5 hours 01:30:00.25", `(\d+) (?i)(\w)|\2\&`}, {`\x00ff`, ""},
+		{"1 day -2.5 hours 01:30:00.25", `(\d+) (?i)(\w)|\2\&`}, {`\x00ff`, ""}, {"2147483647 hours", ""},
 	} {
 		f.Add(seed[0], seed[1])
 	}

@@ -70,7 +70,7 @@ func parseInterval(text string) (total span, err error) {
 
 // intervalPart reads an amount and its unit, or a clock.
 func (s *scanner) intervalPart() (span, error) {
-	const mostHourDigits = 9
+	const mostHourDigits = 10
 	if strings.HasPrefix(strings.TrimLeft(s.rest, "0123456789"), ":") {
 		if micros := s.clock(mostHourDigits); !s.failed {
 			return span{micros: micros}, nil

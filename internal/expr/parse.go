@@ -200,13 +200,14 @@ func (s *scanner) sixtieths() int64 {
 
 // clock reads hours:minutes[:seconds[.fraction]] as microseconds.
 func (s *scanner) clock(hourDigits int) int64 {
-	micros := int64(s.number(1, hourDigits)) * batch.Hour
+	hours := int64(s.number(1, hourDigits))
 	s.expect(":")
-	micros += s.sixtieths() * batch.Minute
+	micros := hours*batch.Hour + s.sixtieths()*batch.Minute
 	if s.skip(":") {
 		micros += s.sixtieths() * batch.Second
 		micros += s.fractionOf(batch.Second)
 	}
+	s.failed = s.failed || hours > math.MaxInt64/batch.Hour || micros < 0
 	return micros
 }
 
