@@ -22,7 +22,7 @@ func providerFlags(cmd *cobra.Command) func() (spread.Options, error) {
 	set := cmd.Flags().String("statefulset", "", "The `name` of a Kubernetes StatefulSet that does so instead, with any namespace and a slash before it.")
 	address := cmd.Flags().String("pod-address", "", "With --statefulset, the postgres:// `address` of a pod, with {pod} for its name.")
 	return func() (o spread.Options, err error) {
-		if err := cmp.Or(atMostOne(cmd, "provider", "statefulset"), onlyWith(cmd, "statefulset", "pod-address"), onlyWith(cmd, "pod-address", "statefulset")); err != nil {
+		if err = cmp.Or(atMostOne(cmd, "provider", "statefulset"), onlyWith(cmd, "statefulset", "pod-address"), onlyWith(cmd, "pod-address", "statefulset")); err != nil {
 			return o, err
 		} else if *program != "" {
 			o.Provider = provider.Command(*program)
