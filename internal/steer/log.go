@@ -108,10 +108,11 @@ func Histories(home string, most int, wanted func(store.Job) bool) (all []Histor
 		if !wanted(job) {
 			continue
 		}
-		h := History{Job: job}
-		if h.Decisions, err = s.Decisions(job.ID, most); err != nil {
+		decisions, err := s.Decisions(job.ID, most)
+		if err != nil {
 			return nil, err
 		}
+		h := History{Job: job, Decisions: append([]store.Decision{}, decisions...)}
 		lock, locking := lockJob(home, job.ID, 1)
 		if h.Steered = errors.Is(locking, ErrSteered); lock != nil {
 			_ = lock.Close() // nothing was written

@@ -32,6 +32,9 @@ func steady(t *testing.T, l *Log, m *Memory) {
 
 func history(t *testing.T, home string) History {
 	t.Helper()
+	if none, err := Histories(home, 0, func(j store.Job) bool { return j == orders }); err != nil || len(none) != 1 || none[0].Decisions == nil {
+		t.Errorf("got %+v, %v; want a list of no decisions, which JSON does not give as null", none, err)
+	}
 	all, err := Histories(home, -1, func(j store.Job) bool { return j == orders })
 	if err != nil || len(all) != 1 {
 		t.Fatalf("got %v (%v)", all, err)
