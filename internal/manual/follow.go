@@ -161,7 +161,7 @@ func (r *reader) run(script string) error {
 		if err := r.shell.Run(ctx, statement); err != nil && !errors.As(err, &code) {
 			return err
 		} else if int(code) != want {
-			return fmt.Errorf("%s\nexits with %d, and not %d", script[statement.Pos().Offset():statement.End().Offset()], code, want)
+			return fmt.Errorf("%s\nexits with %d, and not %d", script[statement.Pos().Offset():statement.End().Offset()], int(code), want)
 		}
 	}
 	return nil
