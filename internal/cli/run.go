@@ -47,6 +47,8 @@ func runCommand(c *console) *cobra.Command {
 		if r.platform.Name = os.Getenv(pilot.DetachedVariable); *detach && r.platform.Name == "" {
 			return c.detach(cmd.Context(), args[0])
 		}
+		r.platform.Changeable = *adapt
+		planning.config.Resumed = r.platform.Resumed
 		if planning.config.Allow, err = pilot.Resuming(r.platform.Local.Checkpoints); err != nil {
 			return err
 		}

@@ -47,6 +47,8 @@ type Config struct {
 	Live map[string]estimate.Live
 	// KeepSurveyor, if set, is given the means to search again once the plan runs.
 	KeepSurveyor func(Surveyor)
+	// Resumed, if set, returns the rewrites of a job of the named workflow that the plan is to go on from, or nil. No others are then made.
+	Resumed func(workflow string) workflow.Rewrites
 	// Allow, if set, says which chains a plan may have.
 	Allow func(*plan.Chain) bool
 	// Pinned is like Allow, but holds only once the scales are found. The plan's cost can then be set beside that of the free one.
@@ -90,7 +92,11 @@ type Progress struct {
 
 // Optimize returns the best plan for w on what its platforms have free. If there is none, the error is an [*Infeasible].
 func Optimize(ctx context.Context, w *workflow.Workflow, config Config) (*plan.Plan, error) {
-	prepared, err := Prepare(w)
+	var only workflow.Rewrites
+	if config.Resumed != nil {
+		only = config.Resumed(w.Name)
+	}
+	prepared, err := prepare(w, only)
 	if err != nil {
 		return nil, err
 	}
@@ -105,11 +111,13 @@ type Prepared struct {
 }
 
 // Prepare does all the reading of rows that planning takes.
-func Prepare(w *workflow.Workflow) (*Prepared, error) {
+func Prepare(w *workflow.Workflow) (*Prepared, error) { return prepare(w, nil) }
+
+func prepare(w *workflow.Workflow, only workflow.Rewrites) (*Prepared, error) {
 	if w.Priced() {
 		return &Prepared{Workflow: *w}, nil
 	}
-	w, changes, err := rewrite.Apply(w)
+	w, changes, err := rewrite.Repeat(w, only)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,22 @@ import (
 
 	"github.com/weir/weir/internal/engine/checkpoint"
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/workflow"
 )
+
+// Resumed returns the rewrites of the job that Start would go on from for a workflow, or nil. Start reports what cannot be read.
+func (d Deployer) Resumed(name string) workflow.Rewrites {
+	if record, found := d.unattended(name); found {
+		if past, err := readJournal(Folder(d.Home, record.Name), course{}); err == nil {
+			return past.Stages[0].Plan.Rewrites
+		}
+	} else if d.Local.Checkpoints != "" {
+		if saved, _ := checkpoint.Outline(d.Local.Checkpoints); saved != nil {
+			return saved.Rewrites
+		}
+	}
+	return nil
+}
 
 // Resuming returns which chains a plan may have if it is to go on from the checkpoint in a folder: those whose implementations
 // can read the state that it holds. It is nil if there is none. Operators that it lacks are free, and the engine will name them.

@@ -62,6 +62,7 @@ func (p *pass) pruneColumns() {
 	p.transform(func(n *workflow.Node, inputs []workflow.Port) *workflow.Node {
 		for i, in := range inputs {
 			if names := narrowed[n].inputs[i].of(in.Stream().Schema); len(names) < len(in.Stream().Schema) && p.worthTrimming(n) {
+				p.ledger.note(trimInputs, n)
 				name, site, _ := strings.Cut(in.Name(), "@")
 				inputs[i] = p.add(strings.TrimSuffix(name+".trim@"+site, "@"), n, row.Keep(names), in)
 			}
@@ -74,8 +75,14 @@ func (p *pass) pruneColumns() {
 	})
 }
 
+// trimInputs is what a ledger calls putting a map ahead of an operator, to drop columns.
+const trimInputs = "trimInputs"
+
 // worthTrimming reports whether columns that n does not need would cost anything on their way in.
 func (p *pass) worthTrimming(n *workflow.Node) bool {
+	if p.ledger.repeats() {
+		return p.ledger.allows(trimInputs, n)
+	}
 	switch n.Spec.(type) {
 	case *row.Map, *row.Filter, *row.Limit, *aggregate.Aggregate:
 		a, aggregates := n.Spec.(*aggregate.Aggregate)

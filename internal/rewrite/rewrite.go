@@ -14,7 +14,8 @@ import (
 	"github.com/weir/weir/internal/workflow"
 )
 
-// A rule returns a node that can replace n, or nil.
+// A rule returns a node that can replace n, or nil. Checkpoints hold its name, and the operators that it made. So a
+// released rule may fire in more cases, but one that is to make something else of the same case is a new rule.
 type rule struct {
 	name  string
 	apply func(p *pass, n *workflow.Node) *workflow.Node
@@ -45,8 +46,13 @@ type Change struct{ Rule, Operator string }
 func (c Change) String() string { return c.Rule + " on " + c.Operator }
 
 // Apply returns w rewritten, and what was done.
-func Apply(w *workflow.Workflow) (*workflow.Workflow, []Change, error) {
+func Apply(w *workflow.Workflow) (*workflow.Workflow, []Change, error) { return Repeat(w, nil) }
+
+// Repeat is [Apply] with no rewrites but the given ones, unless those are nil. A job that resumes thus gets
+// the operators that its state belongs to, although Weir has since gained rules, or the network sites.
+func Repeat(w *workflow.Workflow, only workflow.Rewrites) (*workflow.Workflow, []Change, error) {
 	p := newPass(w)
+	p.ledger = newLedger(only)
 	p.shareEqualSubgraphs()
 	for round, before := 0, -1; round < mostRounds && before < len(p.changes) && len(p.names) < 4*workflow.MaxOperators; round++ {
 		before = len(p.changes)
@@ -63,7 +69,9 @@ func Apply(w *workflow.Workflow) (*workflow.Workflow, []Change, error) {
 	}
 	p.run(rule{"splitAggregate", splitAggregate}, rule{"offerPulls", offerPulls})
 	p.alarmAtSource()
-	return p.workflow, p.changes, p.err
+	rewritten := *p.workflow
+	rewritten.Rewrites = p.ledger.rewrites()
+	return &rewritten, p.changes, p.err
 }
 
 // A pass holds a workflow as it is being rewritten. Its first error ends all work:
@@ -72,6 +80,7 @@ type pass struct {
 	workflow *workflow.Workflow
 	names    workflow.Names
 	changes  []Change
+	ledger   ledger
 	err      error
 
 	// shared marks the nodes with more than one reader, over all their outputs.
@@ -79,7 +88,7 @@ type pass struct {
 }
 
 func newPass(w *workflow.Workflow) *pass {
-	p := &pass{workflow: w, names: workflow.Names{}}
+	p := &pass{workflow: w, names: workflow.Names{}, ledger: newLedger(nil)}
 	for _, n := range w.Nodes() {
 		p.names[n.Name] = true
 	}
@@ -112,7 +121,11 @@ func (p *pass) run(rules ...rule) {
 	p.transform(func(original *workflow.Node, inputs []workflow.Port) *workflow.Node {
 		n := p.on(original, inputs...)
 		for i := 0; i < len(rules) && p.err == nil; i++ {
+			if !p.ledger.allows(rules[i].name, n) {
+				continue
+			}
 			if replacement := rules[i].apply(p, n); replacement != nil {
+				p.ledger.note(rules[i].name, n)
 				p.changes, n = append(p.changes, Change{rules[i].name, n.Name}), replacement
 				break
 			}

@@ -42,10 +42,15 @@ func (p *pass) shareEqualSubgraphs() {
 		if twin != nil && merging[n] && twin.Pos.File != n.Pos.File {
 			twins[n], key = twin, key+" in "+n.Pos.File
 		}
-		if first[key] == nil {
+		const rule = "shareEqualSubgraphs"
+		switch {
+		case first[key] == nil:
 			first[key] = n
-		} else {
-			p.changes = append(p.changes, Change{"shareEqualSubgraphs", n.Name})
+		case !p.ledger.allows(rule, n):
+			return n
+		default:
+			p.ledger.note(rule, n)
+			p.changes = append(p.changes, Change{rule, n.Name})
 		}
 		return first[key]
 	})

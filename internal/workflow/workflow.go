@@ -33,9 +33,14 @@ type Workflow struct {
 	Warnings []string
 	// Outline is the workflow as its file has it, whatever is rewritten. A query has none.
 	Outline events.Outline
+	// Rewrites are those that made it of what was written. It is nil before any were tried.
+	Rewrites Rewrites
 
 	inputs []io.Closer
 }
+
+// Rewrites has, for each rule, the names of the operators that it was applied to.
+type Rewrites map[string][]string
 
 // Close releases the sources' inputs, which rewritten copies of the workflow share.
 func (w *Workflow) Close() error {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/plan"
+	"github.com/weir/weir/internal/workflow"
 )
 
 // A Checkpoint is a job at a moment when no row was between its tasks.
@@ -17,6 +18,8 @@ type Checkpoint struct {
 	// Finished reports that every sink has had its end, so only deliveries are left.
 	Finished  bool        `json:"finished"`
 	Operators []*Operator `json:"operators"`
+	// Rewrites made those operators of the ones that were written. A job that resumes makes no others.
+	Rewrites workflow.Rewrites `json:"rewrites,omitzero"`
 }
 
 // An Operator is what one operator is, and how far it has come.

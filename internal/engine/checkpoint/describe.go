@@ -14,7 +14,7 @@ import (
 
 // Describe returns a checkpoint that says what a plan's operators are, in the order of [plan.Plan.Operators], and nothing of their state.
 func Describe(p *plan.Plan) *Checkpoint {
-	c, placements := &Checkpoint{Exact: p.Workflow.Delivery.Exact()}, plan.Placements(p.Chains)
+	c, placements := &Checkpoint{Exact: p.Workflow.Delivery.Exact(), Rewrites: p.Workflow.Rewrites}, plan.Placements(p.Chains)
 	for i, op := range p.Operators() {
 		described := &Operator{Placement: placements[i], Idle: placements[i].Idle, Definition: define(op.Node)}
 		if len(op.Step.Outputs) > 0 {
@@ -25,7 +25,8 @@ func Describe(p *plan.Plan) *Checkpoint {
 	return c
 }
 
-// define sorts a filter's conditions, whose order depends on the rows that were sampled.
+// define sorts a filter's conditions, whose order depends on the rows that were sampled. Its text is part of the
+// format, and so is each spec's String: a later release must spell the same settings alike, and new ones only if they are set.
 func define(n *workflow.Node) string {
 	var inputs, conditions []string
 	for _, in := range n.Inputs {
