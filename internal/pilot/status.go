@@ -24,7 +24,7 @@ func Read(home, name string) (record Record, err error) {
 	switch {
 	case err != nil:
 		return record, err
-	case json.Unmarshal(text, &record) != nil && record.Version <= recordVersion || record.Name != name:
+	case (json.Unmarshal(text, &record) != nil || record.Name != name) && record.Version <= recordVersion:
 		return record, fmt.Errorf("%s is damaged; look for jobs and topics whose names begin with %s or weir-%[2]s, and then delete its folder", path, name)
 	case record.Version > recordVersion:
 		return record, fmt.Errorf("%s was written by a later Weir; use that one", path)

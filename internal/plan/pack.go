@@ -84,6 +84,9 @@ func Pack(p *Plan) (*Packed, error) {
 	return packed, nil
 }
 
+// Later reports whether a later release packed it, so that its other keys may mean anything.
+func (packed *Packed) Later() bool { return packed.Version > packVersion }
+
 // Unpack opens the plan's sources on this machine, and binds its operators to them. The caller closes its workflow.
 func (packed *Packed) Unpack(ctx context.Context) (*Plan, error) {
 	if packed.Version != packVersion {

@@ -1,6 +1,6 @@
 // Package promise holds what Weir has released to a committed listing, with one fact on each line:
 // a command, a key, a route, a name. Later releases may add to a listing, and never take from it.
-// Only tests use it. Begin with [Keep].
+// Only tests use it. Begin with [Keep], or with [Fixture] for a stored format.
 package promise
 
 import (
@@ -18,8 +18,7 @@ import (
 // flag -rewrite, which the caller's package must define, it first adds the new ones. It never removes one.
 func Keep(t testing.TB, path string, facts []string) {
 	t.Helper()
-	rewrite := flag.Lookup("rewrite")
-	broken, unlisted, err := compare(path, facts, rewrite != nil && rewrite.Value.String() == "true")
+	broken, unlisted, err := compare(path, facts, rewriting())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,6 +28,11 @@ func Keep(t testing.TB, path string, facts []string) {
 	if len(unlisted) > 0 {
 		t.Errorf("%s lacks these lines. If they are to hold for good, add them with -rewrite:\n%s", path, strings.Join(unlisted, "\n"))
 	}
+}
+
+func rewriting() bool {
+	rewrite := flag.Lookup("rewrite")
+	return rewrite != nil && rewrite.Value.String() == "true"
 }
 
 // compare returns the file's lines that are not among the facts, and the facts that the file still lacks.

@@ -136,7 +136,7 @@ func (s *Server) run(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(text, &kept); err != nil {
+	if err := json.Unmarshal(text, &kept); err != nil && !kept.Later() {
 		return fmt.Errorf("%s is damaged: %w", path, err)
 	}
 	if err := s.host.Keep(name, func() (*plan.Plan, error) { return kept.Unpack(ctx) }, kept.From); err != nil {

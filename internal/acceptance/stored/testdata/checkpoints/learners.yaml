@@ -1,0 +1,26 @@
+network: {sites: [{name: here, platforms: [{type: embedded, cores: 1}]}]}
+operators:
+  - {name: a, type: source, from: a-*.csv, time: t, lateness: 20s, rate: 10/s}
+  - {name: scaled, type: standardize, input: a, features: [v, x], by: [s]}
+  - {name: wide, type: polynomial, input: a, features: [v, x]}
+  - {name: tree, type: hoeffding-tree, input: wide, features: "*", label: v > 3, grace: 20, delta: 0.1}
+  - {name: pushy, type: pa-classifier, input: a, features: [v, x], label: s}
+  - {name: nudged, type: pa-regressor, input: a, features: [v, x], label: id, standardize: true}
+  - {name: fitted, type: ridge, input: a, features: [v, x], by: [k], label: id}
+  - {name: shrunk, type: lasso, input: a, features: [v, x], label: id, standardize: true}
+  - {name: divided, type: svm, input: a, features: [v, x], label: x > 50, standardize: true}
+  - {name: means, type: k-means, input: a, features: [v, x], k: 3}
+  - {name: spots, type: birch, input: a, features: [v, x], radius: 0.3, branching: 3, clusters: 20, standardize: true}
+  - {name: next, type: arma, input: a, by: [k], value: x, p: 2, q: 1}
+  - {name: loop, type: matrix, input: a, matrices: {X: [id, k], Y: x}, batch: 37, model: {A: eye(2), B: "zeros(2, 1)"}, predict: {P: "X * solve(A, B)"}, update: {A: A + X' * X, B: B + X' * Y}}
+  - {name: scaled_out, type: sink, input: scaled, to: out-scaled.csv}
+  - {name: tree_out, type: sink, input: tree, to: out-tree.csv}
+  - {name: pushy_out, type: sink, input: pushy, to: out-pushy.csv}
+  - {name: nudged_out, type: sink, input: nudged, to: out-nudged.csv}
+  - {name: fitted_out, type: sink, input: fitted, to: out-fitted.csv}
+  - {name: shrunk_out, type: sink, input: shrunk, to: out-shrunk.csv}
+  - {name: divided_out, type: sink, input: divided, to: out-divided.csv}
+  - {name: means_out, type: sink, input: means, to: out-means.csv}
+  - {name: spots_out, type: sink, input: spots, to: out-spots.csv}
+  - {name: next_out, type: sink, input: next, to: out-next.csv}
+  - {name: loop_out, type: sink, input: loop, to: out-loop.csv}

@@ -1,0 +1,37 @@
+delivery: exactly-once
+network: {sites: [{name: here, platforms: [{type: embedded, cores: 4}]}]}
+operators:
+  - {name: a, type: source, from: a-*.csv, time: t, lateness: 20s, rate: 10/s}
+  - {name: b, type: source, from: b-*.csv, time: t, lateness: 20s, rate: 10/s}
+  - {name: names, type: source, from: names.csv, rate: 10/s}
+  - {name: totals, type: aggregate, input: a, by: [k], parallelism: 3, select: ["sum(v) AS total", "count(DISTINCT s) AS colours"]}
+  - {name: whole, type: aggregate, input: a, by: [s], window: {size: 2m}, select: ["avg(x) AS mean", "count(*) FILTER (WHERE v > 0) AS positive"]}
+  - {name: hops, type: aggregate, input: a, by: [k], window: {size: 3m, slide: 1m}, select: ["max(x) AS most"]}
+  - {name: sessions, type: aggregate, input: a, by: [k], window: {gap: 30s}, select: ["count(*) AS n"]}
+  - {name: sevens, type: aggregate, input: a, by: [s], window: {rows: 7}, select: ["sum(v) AS total"]}
+  - {name: band, type: join, input: [a, b], kind: left, by: [k], between: [-10s, 20s], strategy: partitioned, parallelism: 2}
+  - {name: together, type: join, input: [a, b], by: [k, s], window: {size: 1m}, strategy: broadcast, parallelism: 2}
+  - {name: named, type: join, input: [a, names], by: [k]}
+  - {name: latest, type: asof, input: [a, b], kind: left, by: [k], within: 1m}
+  - {name: best, type: top-k, input: a, by: [k], k: 2, order: [x DESC], window: {size: 5m}}
+  - {name: thin, type: dedupe, input: a, by: [k, s], within: 2m}
+  - {name: ranked, type: over, input: a, by: [k], order: [t], select: ["lag(v, 2) AS before", "rank() AS place", "sum(v) AS total", "min(x) OVER (ROWS 3 PRECEDING) AS least"]}
+  - {name: sorted, type: sort, input: a, order: [t, x]}
+  - {name: some, type: limit, input: sorted, rows: 80, offset: 30}
+  - {name: checks, type: alarm, input: a, by: [k], rules: [{name: high, when: x > 95, show: [s]}, {name: hot, when: avg(x) > 55, window: {size: 2m}}, {name: run, when: min(v) > 0, window: {rows: 3}}]}
+  - {name: records, type: records, input: a, by: [k], gap: 2, forget: 10m}
+  - {name: totals_out, type: sink, input: totals, to: out-totals.csv}
+  - {name: whole_out, type: sink, input: whole, to: out-whole.csv}
+  - {name: hops_out, type: sink, input: hops, to: out-hops.csv}
+  - {name: sessions_out, type: sink, input: sessions, to: out-sessions.csv}
+  - {name: sevens_out, type: sink, input: sevens, to: out-sevens.csv}
+  - {name: band_out, type: sink, input: band, to: out-band.csv}
+  - {name: together_out, type: sink, input: together, to: out-together.csv}
+  - {name: named_out, type: sink, input: named, to: out-named.csv}
+  - {name: latest_out, type: sink, input: latest, to: out-latest.csv}
+  - {name: best_out, type: sink, input: best, to: out-best.csv}
+  - {name: thin_out, type: sink, input: thin, to: out-thin.csv}
+  - {name: ranked_out, type: sink, input: ranked, to: out-ranked.csv}
+  - {name: some_out, type: sink, input: some, to: out-some.csv}
+  - {name: checks_out, type: sink, input: checks, to: out-checks.csv}
+  - {name: records_out, type: sink, input: records, to: out-records.csv}
