@@ -94,7 +94,7 @@ func (s *soak) watch(ctx context.Context, csv io.Writer) (samples []sample) {
 		case <-tick:
 		}
 		now := sample{of: s.current.Load()}
-		if now.of == nil {
+		if now.of == nil || !now.of.lasts(time.Millisecond) {
 			continue
 		}
 		fmt.Fprintf(csv, "\n%.0f,%d", time.Since(s.began).Seconds(), now.of.cmd.Process.Pid)
