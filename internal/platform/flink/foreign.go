@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/network"
-	"github.com/weir/weir/internal/platform"
 	"github.com/weir/weir/internal/vitals"
 )
 
@@ -105,38 +103,11 @@ func says(err error, words string) bool {
 
 // Checkpoint triggers one, and waits until it is complete. Flink gives up on it after the job's own time-out.
 func (j *Foreign) Checkpoint(ctx context.Context) error {
-	var trigger struct {
-		ID string `json:"request-id"`
+	err := operate(ctx, j.call, "/checkpoints", struct{}{}, "/checkpoints")
+	if failed(err) {
+		return fmt.Errorf("its checkpoint failed: %w", err)
 	}
-	if err := j.call(ctx, http.MethodPost, "/checkpoints", struct{}{}, &trigger); err != nil {
-		return err
-	}
-	for {
-		var progress struct {
-			Status    struct{ ID string }
-			Operation struct {
-				Failure *struct {
-					Trace string `json:"stack-trace"`
-				} `json:"failure-cause"`
-				Cause *struct {
-					Trace string `json:"stack-trace"`
-				} `json:"failureCause"`
-			}
-		}
-		switch err := j.get(ctx, "/checkpoints/"+url.PathEscape(trigger.ID), &progress); {
-		case err != nil:
-			return err
-		case progress.Operation.Failure != nil:
-			return fmt.Errorf("its checkpoint failed: %s", rootCause(progress.Operation.Failure.Trace))
-		case progress.Operation.Cause != nil:
-			return fmt.Errorf("its checkpoint failed: %s", rootCause(progress.Operation.Cause.Trace))
-		case progress.Status.ID == "COMPLETED":
-			return nil
-		}
-		if err := platform.Pause(ctx); err != nil {
-			return err
-		}
-	}
+	return err
 }
 
 // requirements are the adaptive scheduler's orders, by vertex id.

@@ -12,45 +12,30 @@ import (
 
 	"github.com/weir/weir/internal/connector/kafka"
 	"github.com/weir/weir/internal/platform"
+	"github.com/weir/weir/internal/retry"
 	"github.com/weir/weir/internal/unit"
 )
 
 var _ platform.Mover = (*Host)(nil)
 
-// operate asks for something that Flink does in the background, and waits for the outcome, which it tells under another path.
-func (h *Host) operate(ctx context.Context, path string, request any, outcomes string) error {
-	var trigger struct {
-		ID string `json:"request-id"`
-	}
-	if err := h.client.JSON(ctx, http.MethodPost, path, request, &trigger); err != nil {
-		return err
-	}
-	for {
-		var progress struct {
-			Status    struct{ ID string }
-			Operation struct {
-				Failure *struct {
-					Trace string `json:"stack-trace"`
-				} `json:"failure-cause"`
-			}
-		}
-		switch err := errors.Join(platform.Pause(ctx), h.client.JSON(ctx, http.MethodGet, outcomes+"/"+trigger.ID, nil, &progress)); {
-		case err != nil:
-			return err
-		case progress.Operation.Failure != nil:
-			return errors.New(rootCause(progress.Operation.Failure.Trace))
-		case progress.Status.ID == "COMPLETED":
-			return nil
-		}
-	}
+func (h *Host) tryCheckpoint(ctx context.Context, name string) error {
+	path := jobPath(name) + "/checkpoints"
+	return operate(ctx, h.client.JSON, path, struct{}{}, path)
 }
 
+// checkpoint takes one. Flink fails them while any task starts or ends, so it tries again for a while, if the job lives.
 func (h *Host) checkpoint(ctx context.Context, name string) error {
-	path := jobPath(name) + "/checkpoints"
-	if err := h.operate(ctx, path, struct{}{}, path); err != nil {
-		return fmt.Errorf("a checkpoint failed: %w", err)
+	var err error
+	for range retry.Backoff(100*time.Millisecond, time.Second).Within(30 * time.Second).Tries(ctx) {
+		if err = h.tryCheckpoint(ctx, name); err == nil {
+			return nil
+		} else if !failed(err) {
+			break
+		} else if job, unread := h.details(ctx, name); unread != nil || job.state().Ended() {
+			break
+		}
 	}
-	return nil
+	return fmt.Errorf("a checkpoint failed: %w", err)
 }
 
 // A history tells of a job's checkpoints.
@@ -225,7 +210,7 @@ func (h *Host) suspend(ctx context.Context, name string, drained []kafka.Link) e
 		return cmp.Or(err, errInputEnded)
 	}
 	request := map[string]any{"targetDirectory": folder, "drain": false}
-	if err := h.operate(context.WithoutCancel(ctx), jobPath(name)+"/stop", request, jobPath(name)+"/savepoints"); err != nil {
+	if err := operate(context.WithoutCancel(ctx), h.client.JSON, jobPath(name)+"/stop", request, jobPath(name)+"/savepoints"); err != nil {
 		return fmt.Errorf("its savepoint failed: %w", err)
 	}
 	return nil
@@ -250,7 +235,7 @@ func (h *Host) awaitRestored(ctx context.Context, part *platform.Part) error {
 			why := cmp.Or(r.Trouble, "it took no checkpoint within "+unit.Duration(startWithin).String())
 			return errors.Join(fmt.Errorf("its job could not go on from the savepoint: %s", why), h.cancel(ctx, part.Name))
 		case job.allRun():
-			_ = h.checkpoint(ctx, part.Name) // the next round finds out
+			_ = h.tryCheckpoint(ctx, part.Name) // the next round finds out
 		}
 		if err := platform.Pause(ctx); err != nil {
 			return err
@@ -269,7 +254,7 @@ func (h *Host) Discard(ctx context.Context, name string, saved platform.Saved) e
 			return err
 		}
 	}
-	err := h.operate(ctx, "/savepoint-disposal", map[string]string{"savepoint-path": saved.Savepoint}, "/savepoint-disposal")
+	err := operate(ctx, h.client.JSON, "/savepoint-disposal", map[string]string{"savepoint-path": saved.Savepoint}, "/savepoint-disposal")
 	if err != nil && !strings.Contains(err.Error(), "FileNotFoundException") {
 		return fmt.Errorf("delete %s: %w", saved.Savepoint, err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/network"
+	"github.com/weir/weir/internal/platform"
 )
 
 // Flink answers from caches, so a job may seem to run, or to have no savepoint, for some seconds after it has stopped with one.
@@ -57,5 +58,35 @@ func TestRestSeesThroughStaleAnswers(t *testing.T) {
 				t.Errorf("got %s, want %s", got, c.want)
 			}
 		})
+	}
+}
+
+// Only a checkpoint that succeeds commits a job's output, so those that fail must not count toward cancelling it.
+func TestStopCountsOnlyCheckpointsThatSucceed(t *testing.T) {
+	var asked, takenWhenCancelled atomic.Int32
+	const failures = 3
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch path := strings.TrimPrefix(r.URL.Path, jobPath("job")); {
+		case r.Method == http.MethodPatch:
+			takenWhenCancelled.Store(asked.Load() - failures)
+			fallthrough
+		case path == "":
+			fmt.Fprintf(w, `{"state": %q}`, map[bool]string{true: "RUNNING", false: "CANCELED"}[takenWhenCancelled.Load() == 0 && r.Method == http.MethodGet])
+		case path == "/checkpoints":
+			fmt.Fprintf(w, `{"request-id": "%d"}`, asked.Add(1))
+		case asked.Load() <= failures:
+			fmt.Fprint(w, `{"status": {"id": "COMPLETED"}, "operation": {"failureCause": {"stack-trace": "Not all required tasks are currently running."}}}`)
+		default:
+			fmt.Fprint(w, `{"status": {"id": "COMPLETED"}, "operation": {"checkpointId": 1}}`)
+		}
+	}))
+	defer server.Close()
+	h, err := New(network.Target{Platform: network.Platform{Endpoint: document.Location{Text: server.URL}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	h.scripts["job"] = &script{part: &platform.Part{}}
+	if err := h.Stop(t.Context(), "job"); err != nil || takenWhenCancelled.Load() != 3 {
+		t.Errorf("it was cancelled after %d checkpoints: %v", takenWhenCancelled.Load(), err)
 	}
 }
