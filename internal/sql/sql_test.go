@@ -22,6 +22,7 @@ var examples = []string{"select", "joins", "windows", "matches", "mistakes"}
 
 // TestExamples compiles each line of input by itself, in testdata/files.
 func TestExamples(t *testing.T) {
+	t.Setenv("WEIR_HOME", t.TempDir()) // messages list the tables there
 	t.Chdir("testdata/files")
 	for _, name := range examples {
 		datadriven.RunTest(t, filepath.Join("..", name), func(t *testing.T, d *datadriven.TestData) string {
