@@ -36,6 +36,11 @@ func (c *compiler) resolveKeys(s *selection) {
 		for _, bound := range s.find(w.isBound) {
 			add(bound)
 		}
+		// So they settle an output that reads nothing else, such as a session's length, which is computed after grouping.
+		s.keys = slices.DeleteFunc(s.keys, func(key *syntax.Expr) bool {
+			return !w.isBound(key) && contains(key, w.isBound) && !contains(key, func(e *syntax.Expr) bool { return isColumn(e) && !w.isBound(e) }) &&
+				fieldAmong(s.outputs, key) != ""
+		})
 	}
 }
 
