@@ -1,15 +1,66 @@
 package expr
 
 import (
+	"math"
 	"slices"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/diag"
 )
 
+// ranking plans an aggregate that picks its result from a group's n values, of which nth gives each in rising order.
+func ranking[T int64 | float64](s storage[T], pick func(n int, nth func(int) T) T) summaryPlan {
+	return summaryPlan{result: s.Type, state: takes(batch.ListOf(s.Type)), keepsValues: true, start: func() summary {
+		return &ranked[T]{storage: s, pick: pick}
+	}}
+}
+
 func medianOf[T int64 | float64](s storage[T], between func(low, high T) T) overload {
-	return planned(takes(s.Type), summaryPlan{result: s.Type, state: takes(batch.ListOf(s.Type)), keepsValues: true, start: func() summary {
-		return &medians[T]{storage: s, between: between}
-	}})
+	return planned(takes(s.Type), ranking(s, func(n int, nth func(int) T) T {
+		low, high := nth((n-1)/2), nth(n/2)
+		if low == high {
+			return low
+		}
+		return between(low, high)
+	}))
+}
+
+func percentileOf[T int64 | float64](s storage[T], pick func(q float64, n int, nth func(int) T) T) overload {
+	return overload{params: takes(s.Type, floats.Type), result: s.Type, summarize: func(at site, args []*Expr) summaryPlan {
+		q, known := constantOf[float64](args[1])
+		plan := ranking(s, func(n int, nth func(int) T) T { return pick(q, n, nth) })
+		if !known || checkShare("q", q) != nil {
+			plan.fault = diag.Errorf(args[1].pos, "the share of %s must be a constant from 0 to 1, such as 0.95", at.name)
+		}
+		return plan
+	}}
+}
+
+func discrete[T int64 | float64](q float64, n int, nth func(int) T) T {
+	return nth(max(int(math.Ceil(q*float64(n)))-1, 0))
+}
+
+func continuous[T int64 | float64](between func(low, high T, part float64) T) func(float64, int, func(int) T) T {
+	return func(q float64, n int, nth func(int) T) T {
+		whole, part := math.Modf(q * float64(n-1))
+		low := nth(int(whole))
+		if part == 0 || low == nth(int(whole)+1) {
+			return low
+		}
+		return between(low, nth(int(whole)+1), part)
+	}
+}
+
+func partwayFloat(low, high, part float64) float64 {
+	if gap := high - low; !math.IsInf(gap, 0) {
+		return low + part*gap
+	}
+	return (1-part)*low + part*high
+}
+
+// partwayInt counts the gap without a sign, so that it fits whatever the two are.
+func partwayInt(low, high int64, part float64) int64 {
+	return low + int64(uint64(math.Round(part*float64(uint64(high-low)))))
 }
 
 func midFloat(low, high float64) float64 { return low/2 + high/2 }
@@ -37,14 +88,14 @@ func (p *pile[T]) sort() {
 	}
 }
 
-type medians[T int64 | float64] struct {
+type ranked[T int64 | float64] struct {
 	cells[pile[T]]
 	storage storage[T]
-	between func(low, high T) T
+	pick    func(n int, nth func(int) T) T
 	values  int64
 }
 
-func (m *medians[T]) add(args []*batch.Vector, rows, groups []int32) error {
+func (m *ranked[T]) add(args []*batch.Vector, rows, groups []int32) error {
 	x := m.storage.of(args[0])
 	for i, row := range rows {
 		p := &m.of[groups[i]]
@@ -54,7 +105,7 @@ func (m *medians[T]) add(args []*batch.Vector, rows, groups []int32) error {
 	return nil
 }
 
-func (m *medians[T]) State(groups []int32, dst []*batch.Vector) {
+func (m *ranked[T]) State(groups []int32, dst []*batch.Vector) {
 	for _, group := range groups {
 		list := batch.NewVector(m.storage.Type)
 		list.Resize(len(m.of[group].values))
@@ -63,7 +114,7 @@ func (m *medians[T]) State(groups []int32, dst []*batch.Vector) {
 	}
 }
 
-func (m *medians[T]) Merge(groups []int32, state []*batch.Vector) error {
+func (m *ranked[T]) Merge(groups []int32, state []*batch.Vector) error {
 	for i, group := range groups {
 		if n := state[0].ListLen(i); n > 0 {
 			m.of[group].values = append(m.of[group].values, m.storage.of(state[0].Lists[i])...)
@@ -73,7 +124,10 @@ func (m *medians[T]) Merge(groups []int32, state []*batch.Vector) error {
 	return nil
 }
 
-func (m *medians[T]) Result(groups []int32, dst *batch.Vector) error {
+func (m *ranked[T]) Result(groups []int32, dst *batch.Vector) error {
+	var values []T
+	var first int
+	nth := func(i int) T { return values[(first+i)%len(values)] }
 	appendEach(dst, m.storage, m.of, groups, func(p *pile[T]) (T, bool) {
 		n := len(p.values)
 		if n == 0 {
@@ -84,18 +138,15 @@ func (m *medians[T]) Result(groups []int32, dst *batch.Vector) error {
 		for nans < n && isNaN(p.values[nans]) {
 			nans++
 		}
-		low, high := p.values[(nans+(n-1)/2)%n], p.values[(nans+n/2)%n]
-		if low == high {
-			return low, true
-		}
-		return m.between(low, high), true
+		values, first = p.values, nans
+		return m.pick(n, nth), true
 	})
 	return nil
 }
 
-func (m *medians[T]) Reset() {
+func (m *ranked[T]) Reset() {
 	clear(m.of)
 	m.of, m.values = m.of[:0], 0
 }
 
-func (m *medians[T]) Bytes() int64 { return m.cells.Bytes() + 8*m.values }
+func (m *ranked[T]) Bytes() int64 { return m.cells.Bytes() + 8*m.values }

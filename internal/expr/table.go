@@ -172,12 +172,17 @@ func (f *function) hintForString(types []batch.Type) string {
 	return ""
 }
 
+const topRow = "keep each group's first row in some order, with QUALIFY row_number() OVER (PARTITION BY … ORDER BY …) = 1"
+
 // elsewhere says what to write for functions that other dialects have, and whose names may be close to unrelated ones.
 var elsewhere = map[string]string{
 	"ifnull": "use coalesce", "nvl": "use coalesce", "if": "use CASE WHEN … THEN … ELSE … END", "iif": "use CASE WHEN … THEN … ELSE … END",
 	"strftime": "use to_char", "date_format": "use to_char", "len": "use length", "instr": "use strpos",
 	"date_diff": "subtract the times, and take epoch of that for seconds", "datediff": "subtract the times, and take epoch of that for seconds",
 	"date_add": "add an INTERVAL", "dateadd": "add an INTERVAL", "now": "a result never depends on the clock, so write the time itself",
+	"timezone": "use convert_timezone('UTC', zone, t)", "dayname": "use to_char(t, 'FMDay')", "monthname": "use to_char(t, 'FMMonth')",
+	"arg_max": topRow, "max_by": topRow, "arg_min": topRow, "min_by": topRow, "any_value": "use min or max",
+	"regexp_extract": `use regexp_replace(s, '.*?(pattern).*', '\1')`,
 }
 
 func unknownFunction(call *syntax.Expr) error {

@@ -64,6 +64,12 @@ func checkEdges(t *testing.T, at site, params []batch.Type) {
 	if at.name == "date_trunc" || at.name == "date_part" {
 		args[0] = constant(at.pos, texts.Type, "day")
 	}
+	if at.name == "date_trunc" && len(args) == 3 { // a zone is a constant
+		args[2], params = constant(at.pos, texts.Type, "Asia/Kolkata"), params[:2]
+	}
+	if at.name == "convert_timezone" {
+		args[0], args[1] = constant(at.pos, texts.Type, "America/New_York"), constant(at.pos, texts.Type, "Asia/Kolkata")
+	}
 	if at.name == "dft" || at.name == "hyperplanes" { // whose error and confidence are constants
 		for i := range args[1:] {
 			args[1+i] = constant(at.pos, floats.Type, 0.5)

@@ -13,8 +13,10 @@ import (
 func timeFunctions() []*function {
 	text, integer, instant, interval := texts.Type, integers.Type, times.Type, intervals.Type
 	return []*function{
-		define("date_trunc", "`date_trunc('hour', t)` is the start of that unit, from microsecond to millennium. Weeks start on Monday.",
-			custom(takes(text, instant), instant, dateTrunc)),
+		define("date_trunc", "`date_trunc('hour', t)` is the start of that unit, from microsecond to millennium. Weeks start on Monday. A third argument names the [zone](#time-zones) whose calendar counts.",
+			custom(takes(text, instant), instant, dateTrunc), custom(takes(text, instant, text), instant, dateTruncInZone)),
+		define("convert_timezone", "`convert_timezone(from, to, t)` is what clocks show in the [zone](#time-zones) to when they show t in the zone from.",
+			custom(takes(text, text, instant), instant, convertTimezone)),
 		define("date_part", "`date_part('hour', t)` or `EXTRACT(hour FROM t)` is that field. See [the fields](#fields-and-patterns).",
 			custom(takes(text, instant), anyDecimal, datePart), custom(takes(text, interval), anyDecimal, intervalPart)),
 		define("year", "The year.", unary(times, integers, yearOf)),
@@ -116,18 +118,24 @@ func keyword(at site, arg *Expr, role string) (string, error) {
 	return strings.ToLower(word), nil
 }
 
-func dateTrunc(at site, args []*Expr) (*Expr, error) {
-	name, err := keyword(at, args[0], "unit")
-	if err != nil {
-		return nil, err
-	}
-	var compute kernel
-	switch unit, ok := unitNamed(name); {
-	case !ok:
+const firstMonday = 4 * batch.Day
+
+func truncationUnit(at site, arg *Expr) (span, error) {
+	name, err := keyword(at, arg, "unit")
+	unit, ok := unitNamed(name)
+	if err == nil && !ok {
 		known := strings.Fields("microsecond millisecond second minute hour day week month quarter year decade century millennium")
-		return nil, diag.Errorf(args[0].pos, "no unit %q%s", name, diag.Suggest(name, known))
+		err = diag.Errorf(arg.pos, "no unit %q%s", name, diag.Suggest(name, known))
+	}
+	return unit, err
+}
+
+func dateTrunc(at site, args []*Expr) (*Expr, error) {
+	var compute kernel
+	switch unit, err := truncationUnit(at, args[0]); {
+	case err != nil:
+		return nil, err
 	case unit.micros == week:
-		const firstMonday = 4 * batch.Day
 		compute = floorFrom(firstMonday, week)
 	case unit.months == 0:
 		compute = floorTo(unit.micros)

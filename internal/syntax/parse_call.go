@@ -59,6 +59,9 @@ func (p *parser) plainCall(pos diag.Pos, function string) *Expr {
 	}
 	p.refuseCallOption()
 	p.closeList()
+	if (function == "percentile_cont" || function == "percentile_disc") && p.accept("within", "group") {
+		e.Args = append([]*Expr{p.withinGroup()}, e.Args...)
+	}
 	p.refuseCallOption()
 	if p.accept("filter", "(") {
 		p.expect("where")
@@ -72,11 +75,25 @@ func (p *parser) plainCall(pos diag.Pos, function string) *Expr {
 	return e
 }
 
+// withinGroup reads (ORDER BY x), which gives a percentile its first argument.
+func (p *parser) withinGroup() *Expr {
+	p.expect("(")
+	p.expect("order")
+	p.expect("by")
+	value := p.expr()
+	if p.at("desc") {
+		p.unsupported("DESC in WITHIN GROUP", "count the share from the least value, as 0.95 for the top 0.05")
+	}
+	p.accept("asc")
+	p.expect(")")
+	return value
+}
+
 // refuseCallOption explains what other dialects allow just before or after a call's closing bracket.
 func (p *parser) refuseCallOption() {
 	switch {
 	case p.at("within", "group"):
-		p.unsupported("WITHIN GROUP", "for the middle value, use median(x)")
+		p.unsupported("WITHIN GROUP here", "it follows only percentile_cont(q) and percentile_disc(q)")
 	case p.at("ignore", "nulls"):
 		p.unsupported("IGNORE NULLS", "remove those rows first with WHERE … IS NOT NULL")
 	}

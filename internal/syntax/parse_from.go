@@ -258,7 +258,9 @@ func (p *parser) windowInput() *Table {
 func (p *parser) timeColumn(usage string) *Expr {
 	wrapped := p.accept("descriptor", "(")
 	time := p.expr()
-	if time.Op != Column {
+	if time.Op == Call || time.Op == Cast {
+		p.failAt(time.Pos, "a window's time must be a column; compute it in a subquery, as in (SELECT *, %s AS t FROM …), and give t here", time)
+	} else if time.Op != Column {
 		p.failAt(time.Pos, "expected the name of the time column; write %s", usage)
 	}
 	if wrapped {

@@ -91,7 +91,7 @@ func (p *parser) refuseOperator() {
 	case p.at("similar", "to"), p.at("not", "similar", "to"):
 		p.unsupported("SIMILAR TO", "use LIKE, or ~ with a regular expression")
 	case p.at("at", "time", "zone"):
-		p.unsupported("AT TIME ZONE", "times are in UTC, so add an INTERVAL to shift one")
+		p.unsupported("AT TIME ZONE", "for the local time write convert_timezone('UTC', 'Europe/Berlin', t), and for the instant at which a local day starts, date_trunc('day', t, 'Europe/Berlin')")
 	}
 }
 
@@ -145,6 +145,9 @@ func (p *parser) infix(left *Expr) *Expr {
 	case ".":
 		return &Expr{Op: Field, Pos: p.pos(), Text: p.label(), Args: []*Expr{left}}
 	default:
+		if operator == "-" && p.at(">") {
+			p.failAt(pos, "-> and ->> are not supported; an object in JSON is a struct, so write its field as in http.status")
+		}
 		e := binary(operator, pos, left, p.operand(level))
 		if level == compareLevel && p.nextLevel() == compareLevel {
 			p.fail("comparisons do not chain; write a < b AND b < c, or use BETWEEN")

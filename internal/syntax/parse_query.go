@@ -45,14 +45,20 @@ func (p *parser) refuseStatement() {
 	case "truncate":
 		instead = "DELETE removes a stored table's fresh rows, and weir table drop the whole table"
 	case "copy", "create":
-		instead = "write the SELECT alone and redirect its output, or use a workflow with a sink"
-	case "merge", "drop", "alter":
+		instead = "give weir sql the SELECT alone, with --output FILE or --output table:NAME"
+	case "drop":
+		instead = "weir table drop forgets a stored table"
+	case "show":
+		instead = "DESCRIBE lists the columns of a file or a table, and weir table show the tables"
+	case "summarize":
+		instead = "DESCRIBE lists the columns, and weir quality infer their ranges and values"
+	case "merge", "alter":
 		instead = "queries only read, so SELECT the rows you want and save those"
 	case "explain":
 		instead = "give the query alone, with --explain"
 	case "values":
 		instead = "write SELECT 1, 'a' UNION ALL SELECT 2, 'b'"
-	case "set", "show", "use", "pragma", "begin", "commit", "rollback", "call", "grant":
+	case "set", "use", "pragma", "begin", "commit", "rollback", "call", "grant":
 		instead = "a statement begins with SELECT, WITH or DESCRIBE"
 	default:
 		return
