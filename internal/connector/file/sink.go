@@ -3,6 +3,9 @@ package file
 import (
 	"cmp"
 	"io"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -39,6 +42,16 @@ func (out Output) encoding() (name, compression string) {
 		named = "table"
 	}
 	return cmp.Or(out.Options.Format, named, "csv"), compression
+}
+
+// checkName refuses to write CSV, by default, under a name that other programs would open as something else.
+func (out Output) checkName() error {
+	foreign := strings.Fields(".xlsx .xls .ods .avro .orc .arrow .feather .db .duckdb .sqlite .zip .bz2 .xz .lz4")
+	if extension := strings.ToLower(filepath.Ext(out.Path)); out.Options.Format == "" && slices.Contains(foreign, extension) {
+		return diag.Errorf(diag.Pos{File: shown(out.Show, out.Path)},
+			"Weir does not write %s files; end the name in .csv, .tsv, .jsonl or .parquet, and then .gz or .zst to compress it", extension)
+	}
+	return nil
 }
 
 // Format names the output's format, and any compression.
@@ -81,6 +94,9 @@ func newCompressor(compression string, w io.Writer) compressor {
 // CreateSink starts an output. A file is written beside its target until Commit.
 // When the reader of a pipe has gone, errors.Is(err, syscall.EPIPE) holds for the sink's errors.
 func CreateSink(out Output) (connector.Sink, error) {
+	if err := out.checkName(); err != nil {
+		return nil, err
+	}
 	name, compression := out.encoding()
 	newWriter, err := writerFor(name, out)
 	if err != nil {
