@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -35,17 +38,20 @@ func sqlCommand(c *console) *cobra.Command {
 		Example: `  weir sql "DESCRIBE 'ais.csv.gz'"
   weir sql "SELECT mmsi, window_start, count(*) FROM tumble('ais.csv.gz', time, INTERVAL '10' MINUTE) GROUP BY ALL"
   tail -f log.jsonl | weir sql "SELECT * FROM '-' WHERE status >= 500"
-  weir sql "SELECT mmsi, count(*) FROM 'kafka://localhost:9092/ais' GROUP BY ALL" --stop latest`,
+  weir sql "SELECT mmsi, count(*) FROM 'kafka://localhost:9092/ais' GROUP BY ALL" --stop latest
+  weir sql "$(cat daily.sql)" --output daily.parquet`,
 	}
 	options := &sql.Options{Streams: c.streams(), Sink: endpoint.Sink{To: document.Location{Text: "-"}}}
 	sqlFlags(cmd, options)
 	r, withHome := newRunning(cmd, c), homeFlag(cmd, c)
 	stats := printFlag(cmd, "stats", "Also print how many files and bytes were read and skipped and, as text, the plan and predicted beside measured.")
 	explain := printFlag(cmd, "explain", "Print the plan instead of running it.")
-	cmd.SetFlagErrorFunc(explainComment)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *explain != "" && r.report.path != "" {
 			return diag.Errorf(diag.Pos{}, "--explain runs nothing, so there is no --report to save")
+		}
+		if err := refuseFileName(args[0]); err != nil {
+			return err
 		}
 		err := withHome(func(home *learn.Home) error {
 			if syntax.IsChange(args[0]) {
@@ -70,18 +76,33 @@ func sqlCommand(c *console) *cobra.Command {
 	return cmd
 }
 
-// explainComment rewords the error for a query that begins with a comment, which looks like a flag.
-func explainComment(cmd *cobra.Command, err error) error {
-	text := err.Error()
-	if strings.Contains(text, "\n") && (strings.HasPrefix(text, "unknown flag: --") || strings.HasPrefix(text, "bad flag syntax: --")) {
-		return errors.New("a query that begins with a comment looks like a flag; put the flags first, then --, then the query")
+// shieldComment copies a command line, with a space before a query that begins with a comment, which would pass for a flag.
+func shieldComment(args []string) []string {
+	shielded := append([]string{}, args...) // given nil, cobra would read the process's own
+	for i, arg := range args {
+		if rest, dashed := strings.CutPrefix(arg, "--"); dashed && args[0] == "sql" && strings.Contains(rest, "\n") {
+			if name, _, _ := strings.Cut(rest, "="); strings.Trim(name, "-") == "" || strings.ContainsFunc(name, unicode.IsSpace) {
+				shielded[i] = " " + arg
+			}
+		}
 	}
-	return flagError(cmd, err)
+	return shielded
+}
+
+// refuseFileName explains an argument that is no query, but the name of a file.
+func refuseFileName(arg string) error {
+	if info, err := os.Stat(arg); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	if strings.EqualFold(filepath.Ext(arg), ".sql") {
+		return diag.Errorf(diag.Pos{}, `sql takes a query, not a file's name; to run the one in this file, write weir sql "$(cat %s)"`, arg)
+	}
+	return diag.Errorf(diag.Pos{}, `sql takes a query, not a file's name; to see this file's rows, write weir sql "SELECT * FROM %s"`, syntax.Quote(arg, "'"))
 }
 
 func sqlFlags(cmd *cobra.Command, o *sql.Options) {
 	keyFlag(cmd, "format", "name", &o.Sink, "format", "The output's format. By default, a table on a terminal, CSV in a pipe, or as the output file's name says.")
-	keyFlag(cmd, "output", "file", &o.Sink, "to", "Write to this file, which is replaced only if the query succeeds.")
+	keyFlag(cmd, "output", "file", &o.Sink, "to", "Write to this file, which is replaced only if the query succeeds. With table:NAME or a topic, add the rows to that.")
 	formulasFlag(cmd, &o.Sink)
 	keyFlag(cmd, "lateness", "duration", &o.Source, "lateness", "Let windows close while reading, and count a row as late when it lags the latest time by more than this.")
 	keyFlag(cmd, "late", "file", &o.Source, "late", "Keep late rows in this file.")

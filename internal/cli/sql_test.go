@@ -20,12 +20,13 @@ func TestCtrlCDuringALoadSaysSo(t *testing.T) {
 }
 
 func TestAQueryThatBeginsWithAComment(t *testing.T) {
-	const query = "-- the answer\nSELECT 42 AS n"
-	var out, errs strings.Builder
-	if code := cli.Run(t.Context(), []string{"sql", query}, nil, &out, &errs); code != 2 || !strings.Contains(errs.String(), "then --, then the query") {
-		t.Errorf("exit %d: %s", code, &errs)
-	}
-	if code := cli.Run(t.Context(), []string{"sql", "--no-store", "--", query}, nil, &out, &errs); code != 0 || out.String() != "n\n42\n" {
-		t.Errorf("exit %d: %s%s", code, &out, &errs)
+	for _, comment := range []string{"-- the answer\n", "--answer\r\n", "-----\n", "--=====\n", "-- n=42\n", "\ufeff-- saved by Notepad\r\n"} {
+		query := comment + "SELECT 42 AS n;"
+		for _, args := range [][]string{{"sql", query, "--no-store"}, {"sql", "--no-store", "--", query}} {
+			var out strings.Builder
+			if code := cli.Run(t.Context(), args, nil, &out, &out); code != 0 || out.String() != "n\n42\n" {
+				t.Errorf("%q: exit %d: %s", args, code, &out)
+			}
+		}
 	}
 }

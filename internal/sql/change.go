@@ -73,11 +73,11 @@ func changeable(ctx context.Context, name string) (*stored.View, error) {
 		return nil, err
 	}
 	t, err := catalog.Open(name)
-	if err == nil {
-		err = t.NeedTier()
-	}
 	if err != nil {
 		return nil, err
+	}
+	if err := t.NeedTier(); err != nil {
+		return nil, diag.Errorf(diag.Pos{}, "%v; or, just to add rows, give the SELECT alone with --output table:%s", err, t.Name)
 	}
 	return t.View(ctx, delta.Latest)
 }

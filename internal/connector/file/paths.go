@@ -32,7 +32,7 @@ func expand(path string, show func(string) string) (paths []string, sizes []int6
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && info.IsDir():
-		return nil, nil, diag.Errorf(diag.Pos{File: shown(show, path)}, "this is a folder; name a file in it, or several with a glob such as %q", shown(show, filepath.Join(path, "*.csv")))
+		return nil, nil, diag.Errorf(diag.Pos{File: shown(show, path)}, "this is a folder; name a file in it, or several with a glob such as %q; weir table create --at makes a table of it, with any Hive partitions as columns", shown(show, filepath.Join(path, "*.csv")))
 	case err == nil:
 		return []string{path}, []int64{max(info.Size(), 1)}, nil
 	case strings.ContainsAny(path, "*?["):

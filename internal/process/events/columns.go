@@ -32,7 +32,7 @@ func Find(schema batch.Schema, how process.Reading) (Columns, error) {
 		if at < 0 && given != "" {
 			mistakes.Addf(diag.Pos{}, "no column %q for the %s%s", given, role, diag.Suggest(given, schema.Names()))
 		} else if at < 0 && needed {
-			mistakes.Addf(diag.Pos{}, "no column is named like the %s of an event; set %s to one of %.200s", role, role, strings.Join(schema.Names(), ", "))
+			mistakes.Addf(diag.Pos{}, "no column is named like the %s of an event; set %s (--%s) to one of %.200s", role, role, role, strings.Join(schema.Names(), ", "))
 		}
 		return at
 	}
