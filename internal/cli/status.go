@@ -8,6 +8,7 @@ import (
 	"github.com/weir/weir/internal/pilot"
 	"github.com/weir/weir/internal/steer"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/vitals"
 )
 
 // deployments lists those in the user's home, and warns of any that cannot be read.
@@ -34,7 +35,7 @@ func statusCommand(c *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		name, missing := append(args, "")[0], error(nil)
+		name, missing, deployed := append(args, "")[0], error(nil), len(records) > 0
 		if name != "" {
 			var one pilot.Record
 			if one, missing = pilot.Find(records, name); missing == nil {
@@ -46,12 +47,12 @@ func statusCommand(c *console) *cobra.Command {
 		var names []string
 		histories, err := steer.Histories(home, most, func(j store.Job) bool {
 			names = append(names, j.Name)
-			return name == "" || j.Name == name || j.ID == name
+			return name == "" || vitals.IsNamed(j.ID, j.Name, name)
 		})
 		switch {
 		case err != nil:
 			c.warn(err.Error() + "; no decisions are shown")
-		case missing != nil && histories == nil && names != nil:
+		case missing != nil && histories == nil && (names != nil || !deployed):
 			return diag.Errorf(diag.Pos{}, "%v, and no pilot has steered a job %q%s", missing, name, diag.Suggest(name, names))
 		}
 		if missing != nil && histories == nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -59,7 +60,7 @@ func tuneCommand(c *console) *cobra.Command {
 	flags.BoolVar(&t.watch, "watch", false, "Keep rescaling it as its load changes.")
 	flags.BoolVar(&t.config.Stateless, "stateless", false, "Rescale it even without a recent checkpoint. Any state that it has is then lost.")
 	flags.BoolVar(&t.json, "json", false, "Print JSON: with --watch, a line for each decision.")
-	flags.StringVar(&t.save.path, "snapshot", "", "Save a snapshot in this `file`, for weir tune to read elsewhere.")
+	t.save.flag(cmd, "snapshot", "Save a snapshot in this file, for weir tune to read elsewhere.")
 	numberFlag(cmd, "price", &t.sizing.Price, "", func(x float64) bool { return x >= 1e-6 && x <= 1e6 }, "a plain number above 0, and at most 1,000,000",
 		"The price of a slot for an hour.")
 	countFlag(cmd, "slots", &t.sizing.Slots, 0, 1, 1e6, "The most slots that the job may have. By default, those that it holds and those that are free.")
@@ -75,7 +76,9 @@ func tuneCommand(c *console) *cobra.Command {
 		} else if !live {
 			return t.replay(cmd.Context(), args[0])
 		}
-		if err := t.cluster.Endpoint.ParseScalar(args[0], diag.Pos{}); err != nil {
+		address, id := flink.SplitAddress(args[0])
+		t.name = cmp.Or(t.name, id)
+		if err := t.cluster.Endpoint.ParseScalar(address, diag.Pos{}); err != nil {
 			return diag.Errorf(diag.Pos{}, "Flink's address: %v", err)
 		}
 		return t.connect(cmd.Context())
@@ -99,11 +102,6 @@ func (t *tuning) check(cmd *cobra.Command, arg string, live bool) error {
 	}
 	if token := t.cluster.Token.Text; token != "" && !document.IsVariable(token) {
 		return diag.Errorf(diag.Pos{}, "other users can see a token among the arguments; put it in an environment variable, and write --token '${FLINK_TOKEN}' with the quotes")
-	}
-	if given(cmd, "snapshot") {
-		if err := t.save.check(); err != nil {
-			return err
-		}
 	}
 	if t.watch {
 		return t.settle(steer.DefaultWindow)
@@ -144,7 +142,12 @@ func (t *tuning) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	job := tune.NewJob(cluster.Job(listed.ID), t.sizing)
+	return t.size(ctx, cluster.Job(listed.ID))
+}
+
+// size measures a running job, and does with it what was asked.
+func (t *tuning) size(ctx context.Context, engine tune.Engine) error {
+	job := tune.NewJob(engine, t.sizing)
 	s, err := job.Vitals(ctx)
 	if err != nil {
 		return err
@@ -162,16 +165,22 @@ func (t *tuning) connect(ctx context.Context) error {
 		return err
 	}
 	if t.watch && s.Obstacle == "" {
+		if s.Trouble == "" && !s.Checkpoint.EverySecs.Known() && !t.config.Stateless && steer.Unsaved(s.Checkpoint) != "" {
+			t.warn("it will not be rescaled, since " + steer.Unsaved(s.Checkpoint) + ". " + remedy(s.Checkpoint))
+		}
 		return t.keep(ctx, p)
 	}
 	clock := t.clock()
 	if err := p.Finish(ctx, clock, t.decided); err != nil {
-		return err
+		return t.unfinished(p, err)
 	}
 	if isTerminal(t.stderr) {
 		t.progress(fmt.Sprintf("measuring %s for %s", prose.Printable(s.Name), unit.Duration(t.config.Window)))
 	}
-	recording, err := job.Measure(ctx, p, clock, 3*t.config.Window+time.Minute)
+	patience := 3*t.config.Window + time.Minute
+	recording, err := job.Measure(ctx, p, clock, patience, func(why error) {
+		t.tell(fmt.Sprintf("%v; waiting up to %s for a whole window", why, unit.Duration(patience)))
+	})
 	if t.progress(""); err != nil {
 		return err
 	}
@@ -205,13 +214,7 @@ func (t *tuning) keep(ctx context.Context, p *steer.Pilot) error {
 		if fault != nil {
 			t.warn(fault.Error())
 		}
-		var err error
-		if t.json {
-			err = t.printJSON(draw.DecisionJSON(d))
-		} else {
-			err = t.print(draw.Decision(d))
-		}
-		if err != nil {
+		if err := t.printDecision(d); err != nil {
 			stop(err)
 		}
 	})
@@ -219,7 +222,27 @@ func (t *tuning) keep(ctx context.Context, p *steer.Pilot) error {
 		t.tell(err.Error())
 		return nil
 	} else if err = context.Cause(ctx); errors.Is(err, context.Canceled) {
+		if p.Busy() {
+			t.tell(unverified)
+		}
 		return nil
+	}
+	return err
+}
+
+func (t *tuning) printDecision(d steer.Decision) error {
+	if t.json {
+		return t.printJSON(draw.DecisionJSON(d))
+	}
+	return t.print(draw.Decision(d))
+}
+
+const unverified = "the rescale may go on, and is not verified; the next --apply or --watch will keep or undo it"
+
+// unfinished says what an interruption has left behind. It returns err.
+func (t *tuning) unfinished(p *steer.Pilot, err error) error {
+	if errors.Is(err, context.Canceled) && p.Busy() {
+		t.tell(unverified)
 	}
 	return err
 }
@@ -236,14 +259,22 @@ func (t *tuning) advise(ctx context.Context, job *tune.Job, p *steer.Pilot, cloc
 		return err
 	}
 	if !t.json {
-		if err := t.print(draw.Tuning(r, t.sizing.Price > 0) + t.next(r, acting, clock != nil)); err != nil {
+		if err := t.print(draw.Tuning(r, t.sizing.Price > 0) + prospect(r.Decision, a.Model.Snapshot.Checkpoint, acting, clock != nil)); err != nil {
 			return err
 		}
 	}
 	if acting {
 		r.Applied, err = p.Apply(ctx, a, clock, t.decided)
+		if err = t.unfinished(p, err); r.Decision.Cause == steer.Unsafe {
+			t.tell(remedy(a.Model.Snapshot.Checkpoint))
+		}
 	}
-	if t.json {
+	if t.json && t.watch { // its reader takes a line at a time
+		fmt.Fprint(t.stderr, draw.TuningAdvice(r))
+		for _, d := range r.Applied {
+			err = errors.Join(err, t.printDecision(d))
+		}
+	} else if t.json {
 		err = errors.Join(err, t.printJSON(draw.TuningJSON(r)))
 	}
 	switch {
@@ -257,17 +288,25 @@ func (t *tuning) advise(ctx context.Context, job *tune.Job, p *steer.Pilot, cloc
 	return nil
 }
 
-// next says what --apply would do.
-func (t *tuning) next(r *tune.Report, acting, live bool) string {
-	switch d := r.Decision; {
+// prospect says what --apply would do.
+func prospect(d steer.Decision, c vitals.Checkpoint, acting, live bool) string {
+	switch {
 	case acting:
 		return "\n"
 	case d.Action == steer.Change && live:
 		return "\nNothing was changed. --apply makes this change, and --watch keeps the job at its goal.\n"
 	case d.Cause == steer.Unsafe:
-		return fmt.Sprintf("\n--apply would hold: %s. Turn checkpoints on or, if it has no state, say --stateless.\n", prose.Printable(d.Reason))
+		return fmt.Sprintf("\n--apply would hold: %s. %s\n", prose.Printable(d.Reason), remedy(c))
 	case d.Cause == steer.NotWorth || d.Cause == steer.Draining:
 		return fmt.Sprintf("\n--apply would hold: %s.\n", prose.Printable(d.Reason))
 	}
 	return ""
+}
+
+// remedy says what to do about a job that has no recent checkpoint.
+func remedy(c vitals.Checkpoint) string {
+	if c.EverySecs.Known() {
+		return "Wait for one to complete: under back-pressure that may take execution.checkpointing.unaligned.enabled. If the job has no state, say --stateless."
+	}
+	return "Set execution.checkpointing.interval or, if the job has no state, say --stateless."
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/prose"
+	"github.com/weir/weir/internal/steer"
 	"github.com/weir/weir/internal/tune"
 	"github.com/weir/weir/internal/unit"
 	"github.com/weir/weir/internal/vitals"
@@ -50,6 +51,12 @@ func Tuning(r *tune.Report, priced bool) string {
 	if r.Advice != "" {
 		b.WriteString("\n")
 	}
+	return b.String() + TuningAdvice(r)
+}
+
+// TuningAdvice is the part of [Tuning] that says how to reach the best sizing, where that cannot be done in place.
+func TuningAdvice(r *tune.Report) string {
+	var b strings.Builder
 	for line := range strings.Lines(r.Advice) {
 		b.WriteString(prose.Printable(strings.TrimSuffix(line, "\n")) + "\n")
 	}
@@ -74,8 +81,13 @@ func verdict(r *tune.Report, priced bool) string {
 		text = fmt.Sprintf("The best sizing adds %s.", amount)
 	case !slices.ContainsFunc(r.Vertices, func(v tune.Vertex) bool { return v.Best != v.Tasks }):
 		text = "It has the best sizing already."
+	case r.Decision.Cause == steer.Steady:
+		text = "The best sizing needs the same slots, so it is not worth a restart."
 	}
 	if !r.Fits {
+		if r.Best.Utilization > 1 {
+			text += fmt.Sprintf(" The job would fall behind, doing %s of %s.", unit.Rate(r.Best.Sustains), unit.Rate(r.PlannedRate))
+		}
 		return "No sizing keeps every limit, so the best is the one that does most. " + text
 	} else if !r.Proven {
 		text += " The search ended before it had ruled out a better one."

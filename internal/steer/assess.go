@@ -2,16 +2,18 @@ package steer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/weir/weir/internal/optimizer"
 	"github.com/weir/weir/internal/plan"
-	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/unit"
 	"github.com/weir/weir/internal/vitals"
 )
+
+var errIdle = errors.New("no rows arrived while it was measured, so what a row costs is unknown; measure it while it has some")
 
 // An Assessment holds the running plan against the best one, at one steady rate.
 type Assessment struct {
@@ -41,6 +43,9 @@ func (p *Pilot) Rate() float64 { return p.demand.rate }
 // Assess plans for a rate that lasts the whole horizon or, if that is 0, for the present one. It changes nothing.
 // [Pilot.See] must have just returned nil.
 func (p *Pilot) Assess(ctx context.Context, rate float64) (*Assessment, error) {
+	if rate > 0 && p.model.Arriving() == 0 {
+		return nil, fmt.Errorf("it cannot be sized for %s: %w", unit.Rate(rate), errIdle)
+	}
 	d, now := &p.demand, p.model.Snapshot.At
 	a := &Assessment{Model: p.model, Window: d.window, Rate: rate, Hidden: d.hidden(), Running: p.running}
 	running, err := p.climb(ctx)
@@ -80,8 +85,9 @@ func (p *Pilot) Assess(ctx context.Context, rate float64) (*Assessment, error) {
 
 	var urge *pressure
 	if len(a.AsItIs.Breaks) > 0 {
-		urge = &pressure{Limit, fmt.Sprintf("at %s it breaks its limit on %s", unit.Rate(a.Rate), prose.And(a.AsItIs.Breaks))}
+		urge = p.breach(a.Rate, a.AsItIs.Breaks)
 	}
+	a.AsItIs.Breaks, a.AtBest.Breaks = p.named(a.AsItIs.Breaks), p.named(a.AtBest.Breaks)
 	if horizon := p.config.Horizon.Seconds(); best == running || urge == nil && p.backlogged() && best.capacity <= running.capacity {
 		a.Decision = p.stay(running, urge)
 	} else {

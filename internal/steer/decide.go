@@ -146,10 +146,23 @@ func (p *Pilot) pressure(ctx context.Context, now time.Time, running *offer) *pr
 		return behind("too little to drain its backlog of %s in time", unit.Seconds(backlog))
 	case running.room < running.capacity && (d.smooth > leastHelp*running.room || least > running.room && p.readings.age() >= p.windows(3)) || running.room == 0:
 		if v := p.ladder.judge(ctx, running, p.ladder.step(rate)); v != nil && len(v.Breaks) > 0 {
-			return &pressure{Limit, fmt.Sprintf("at %s it breaks its limit on %s", unit.Rate(rate), prose.And(v.Breaks))}
+			return p.breach(rate, v.Breaks)
 		}
 	}
 	return nil
+}
+
+func (p *Pilot) breach(rate float64, limits []string) *pressure {
+	return &pressure{Limit, fmt.Sprintf("at %s it breaks its limit on %s", unit.Rate(rate), prose.And(p.named(limits)))}
+}
+
+// named returns the names that the user knows these limits by.
+func (p *Pilot) named(limits []string) []string {
+	limits = slices.Clone(limits)
+	if i := slices.Index(limits, "money"); i >= 0 && p.config.MoneyIsSlots {
+		limits[i] = "slots"
+	}
+	return limits
 }
 
 // think looks over the horizon for the plan to run now.

@@ -76,6 +76,8 @@ type Config struct {
 	Grain float64
 	// Frugal says that a plan costs just its slots, and that no limit but that on utilization depends on the rate. It saves searches.
 	Frugal bool
+	// MoneyIsSlots says that the plans' limit on money only stands for one on slots, and is to be called that.
+	MoneyIsSlots bool
 	// Journal, if set, keeps what the pilot decides and learns. No change is made that it cannot keep.
 	Journal Journal
 }

@@ -2,6 +2,7 @@ package tune
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,9 +35,11 @@ const (
 )
 
 // Measure reads the job by the clock, until the pilot has a whole window. It gives up with the reason after patience.
-func (j *Job) Measure(ctx context.Context, p *steer.Pilot, clock steer.Clock, patience time.Duration) (*Recording, error) {
+// hindered gets the first reason why a reading was of no use.
+func (j *Job) Measure(ctx context.Context, p *steer.Pilot, clock steer.Clock, patience time.Duration, hindered func(error)) (*Recording, error) {
 	r := &Recording{Kind: recordingKind, Version: recordingVersion, WindowSecs: p.Window().Seconds()}
 	var began time.Time
+	var hindrance error
 	for {
 		if _, err := clock(ctx); err != nil {
 			return nil, err
@@ -48,12 +51,18 @@ func (j *Job) Measure(ctx context.Context, p *steer.Pilot, clock steer.Clock, pa
 		if began.IsZero() {
 			began = s.At
 		}
-		switch err = p.See(s); {
+		if err = p.See(s); err != nil && !steer.Pending(err) {
+			if hindrance == nil {
+				hindered(err)
+			}
+			hindrance = err
+		}
+		switch {
 		case err == nil:
 			r.Readings = append(r.Readings, s)
 			return r, nil
 		case s.At.Sub(began) > patience:
-			return nil, fmt.Errorf("job %q cannot be sized: %w", s.Name, err)
+			return nil, fmt.Errorf("job %q cannot be sized: %w", s.Name, cmp.Or(hindrance, err))
 		case !steer.Pending(err):
 			r.Readings = nil
 		default:

@@ -99,7 +99,11 @@ func (j *Job) Report(a *steer.Assessment) *Report {
 		if row.Busy > 0.02 && v.Parallelism > 1 {
 			row.Skew = row.Busy / mean(rates.Busy)
 		}
+		row.Blocked = min(row.Blocked, 1) // Flink books a wait when it ends, so a window may get some of the last one's
 		r.Vertices = append(r.Vertices, row)
+	}
+	if a.Model.Arriving() == 0 && e.Pending == 0 {
+		r.PlannedRate = 0 // the search needs some rate, and was given next to none
 	}
 	bottleneck, _ := a.Model.Bottleneck(a.Rate)
 	if bottleneck != nil {
@@ -127,8 +131,12 @@ func (j *Job) sizing(a *steer.Assessment, placements []plan.Placement, v optimiz
 	return s
 }
 
-// longChain is the number of operators from which a chain hides where its time goes.
-const longChain = 3
+const (
+	// longChain is the number of operators from which a chain hides where its time goes.
+	longChain = 3
+	// leastHot is the share of a task's time from which a hot key is worth a note. Tasks that are all but idle differ by chance.
+	leastHot = 0.1
+)
 
 // annotate adds what the figures do not say.
 func (j *Job) annotate(r *Report, a *steer.Assessment, bottleneck *vitals.Vertex) {
@@ -136,15 +144,19 @@ func (j *Job) annotate(r *Report, a *steer.Assessment, bottleneck *vitals.Vertex
 	if a.Hidden {
 		note("It is full, and its sources do not tell how much waits, so the true rate may be higher. Give that with --rate.")
 	}
+	if r.PlannedRate == 0 {
+		note("No rows arrived while it was measured, so this sizing says nothing of what it needs under load.")
+	}
 	var untried []string
 	for i, row := range r.Vertices {
 		stage, name := a.Model.Stage(row.ID), Brief(row.Name)
 		switch parts := stage.Parts(); {
 		case stage.Fixed() != "":
-			note("%q stays as it is: %s.", name, stage.Fixed())
-		case stage.Hot > 0:
+			note("%q stays as it is: %s.%s", name, stage.Fixed(), spare(r, a.Model, i))
+		case stage.Hot > 0 && row.Tasks > 1 && stage.Utilization(row.Tasks, a.Rate)*stage.Hot/stage.Share(row.Tasks) >= leastHot:
 			note("%q is skewed: one task has %s of its work. Any number of tasks could do at most %s times as much as these; a finer key would lift that.",
 				name, unit.Percent(stage.Share(row.Tasks)), unit.Number(stage.Share(row.Tasks)/stage.Hot))
+		case stage.Hot > 0: // too little to tell of, and not the fault of its parts
 		case parts > 0 && stage.Share(row.Tasks)*float64(row.Tasks) > 1.2 && len(a.Model.Snapshot.Vertices[i].Inputs) == 0:
 			note("%q shares %s unevenly among %d tasks.", name, unit.Plural(int64(parts), "partition"), row.Tasks)
 		case parts > 0 && stage.Share(row.Tasks)*float64(row.Tasks) > 1.2:
@@ -172,6 +184,20 @@ func (j *Job) annotate(r *Report, a *steer.Assessment, bottleneck *vitals.Vertex
 			note("The cluster has %s for it. If it can grow, say how far with --slots.", unit.Plural(int64(quota), "slot"))
 		}
 	}
+}
+
+// spare tells if a vertex that cannot be sized holds slots which the others have no use for.
+func spare(r *Report, m *steer.Model, fixed int) string {
+	vertices, needed := m.Snapshot.Vertices, 0
+	for i, v := range vertices {
+		if v.SlotGroup == vertices[fixed].SlotGroup && m.Stage(v.ID).Fixed() == "" {
+			needed = max(needed, r.Vertices[i].Best)
+		}
+	}
+	if tasks := r.Vertices[fixed].Tasks; needed > 0 && needed < tasks && !vertices[fixed].Finished {
+		return fmt.Sprintf(" It holds %d slots, and the vertices that can be sized need %d, so try it with fewer tasks.", tasks, needed)
+	}
+	return ""
 }
 
 func briefs(names []string) (all []string) {

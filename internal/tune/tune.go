@@ -62,6 +62,8 @@ func NewJob(engine Engine, config Config) *Job {
 // Pilot returns a pilot for the job's goal.
 func (j *Job) Pilot(config steer.Config) (*steer.Pilot, error) {
 	config.Goal, config.Frugal = j.config.Goal, j.frugal()
+	money := j.config.Goal.Limits.Money
+	config.MoneyIsSlots = money == nil || j.config.Slots > 0 && float64(j.config.Slots)*j.config.Price < *money
 	return steer.New(j, config)
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"strings"
 	"time"
 )
 
@@ -172,4 +173,9 @@ func (f Figure) MarshalJSON() ([]byte, error) {
 func (f *Figure) UnmarshalJSON(text []byte) error {
 	*f = Unknown()
 	return json.Unmarshal(text, (*float64)(f))
+}
+
+// IsNamed reports whether a user's word means the job with this id and name: it is the name, the id, or four or more of the id's first characters.
+func IsNamed(id, name, word string) bool {
+	return word == name || word == id || len(word) >= 4 && strings.HasPrefix(id, strings.ToLower(word))
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +28,21 @@ func NewCluster(c *network.Client) *Cluster {
 	return &Cluster{client: c, fetchTime: 250 * time.Millisecond}
 }
 
+// jobPage matches the fragment of a job's page in the web UI.
+var jobPage = regexp.MustCompile(`^/jobs?/(?:running/|completed/)?([0-9a-fA-F]{32})\b`)
+
+// SplitAddress takes apart an address that may have been copied from the web UI. id is that of the job whose page it is, if any.
+func SplitAddress(address string) (cluster, id string) {
+	cluster, fragment, _ := strings.Cut(address, "#")
+	if page := jobPage.FindStringSubmatch(fragment); page != nil {
+		id = page[1]
+	}
+	if !strings.Contains(cluster, "?") {
+		cluster = strings.TrimSuffix(strings.TrimSuffix(cluster, "/index.html"), "/")
+	}
+	return cluster, id
+}
+
 // Listed is a job in a cluster's list. State is Flink's word, such as RUNNING.
 type Listed struct {
 	ID    string `json:"jid"`
@@ -34,32 +50,48 @@ type Listed struct {
 	State string `json:"state"`
 }
 
+func (job Listed) ended() bool { return details{State: job.State}.state().Ended() }
+
 // Jobs lists those that have not ended, by name.
 func (c *Cluster) Jobs(ctx context.Context) ([]Listed, error) {
+	jobs, err := c.list(ctx)
+	return slices.DeleteFunc(jobs, Listed.ended), err
+}
+
+// list has the jobs that have lately ended too.
+func (c *Cluster) list(ctx context.Context) ([]Listed, error) {
 	var answer struct{ Jobs []Listed }
-	if err := c.client.JSON(ctx, http.MethodGet, "/jobs/overview", nil, &answer); err != nil {
+	if err := c.client.JSON(ctx, http.MethodGet, "/jobs/overview", nil, &answer); status(err) == http.StatusNotFound {
+		return nil, fmt.Errorf("%w; give the address at which Flink's web UI opens", err)
+	} else if err != nil {
 		return nil, err
 	}
-	jobs := slices.DeleteFunc(answer.Jobs, func(job Listed) bool { return details{State: job.State}.state().Ended() })
-	slices.SortFunc(jobs, func(a, b Listed) int { return strings.Compare(a.Name+"\x00"+a.ID, b.Name+"\x00"+b.ID) })
-	return jobs, nil
+	slices.SortFunc(answer.Jobs, func(a, b Listed) int { return strings.Compare(a.Name+"\x00"+a.ID, b.Name+"\x00"+b.ID) })
+	return answer.Jobs, nil
 }
 
 // Find returns the one job that has this name, or an id that begins so. With no name, it must be the only one.
 func (c *Cluster) Find(ctx context.Context, name string) (Listed, error) {
-	jobs, err := c.Jobs(ctx)
+	jobs, err := c.list(ctx)
 	if err != nil {
 		return Listed{}, err
 	}
 	var names, lines []string
-	var found Listed
+	var found, ended Listed
 	for _, job := range jobs {
-		if names = append(names, job.Name); name == "" || job.Name == name || len(name) >= 4 && strings.HasPrefix(job.ID, strings.ToLower(name)) {
+		named := name != "" && vitals.IsNamed(job.ID, job.Name, name)
+		if job.ended() {
+			if named {
+				ended = job
+			}
+		} else if names = append(names, job.Name); name == "" || named {
 			found, lines = job, append(lines, fmt.Sprintf("%.8s %.80q", job.ID, job.Name))
 		}
 	}
 	switch {
-	case len(jobs) == 0:
+	case len(lines) == 0 && ended.ID != "":
+		return found, fmt.Errorf("job %.8s %.80q has ended: it is %s", ended.ID, ended.Name, strings.ToLower(ended.State))
+	case len(names) == 0:
 		return found, errors.New("the cluster runs no job")
 	case len(lines) == 0:
 		return found, diag.Errorf(diag.Pos{}, "the cluster runs no job %q%s", name, diag.Suggest(name, names))

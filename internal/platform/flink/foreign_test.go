@@ -20,6 +20,39 @@ func TestOnlyLiveJobsAreListed(t *testing.T) {
 	})
 }
 
+func TestAnAddressFromTheWebUINamesItsJob(t *testing.T) {
+	id := strings.Repeat("ab", 16)
+	for address, want := range map[string][2]string{
+		"http://flink.test/":                                                            {"http://flink.test", ""},
+		"http://flink.test/index.html#/overview":                                        {"http://flink.test", ""},
+		"http://flink.test/#/job/running":                                               {"http://flink.test", ""},
+		"http://flink.test/#/job/running/" + id + "/overview":                           {"http://flink.test", id},
+		"http://flink.test/proxy/#/job/completed/" + id:                                 {"http://flink.test/proxy", id},
+		"http://flink.test/?to=a/#/job/" + id + "/overview/" + strings.Repeat("cd", 16): {"http://flink.test/?to=a/", id},
+		"http://flink.test/#/task-manager/" + id:                                        {"http://flink.test", ""},
+	} {
+		if cluster, job := SplitAddress(address); [2]string{cluster, job} != want {
+			t.Errorf("%s is job %q at %s, want %q", address, job, cluster, want)
+		}
+	}
+}
+
+func TestAJobThatHasEndedIsSaidTo(t *testing.T) {
+	onEachRelease(t, "running", func(r *replay) {
+		r.inject(fault{ask: "/jobs/overview", old: `^\{"jobs":\[`, new: `$0{"jid":"0123456789","name":"visits","state":"FAILED"},`})
+		_, err := r.cluster.Find(r.Context(), "01234")
+		r.equal(err, `job 01234567 "visits" has ended: it is failed`)
+		job, err := r.cluster.Find(r.Context(), r.id[:8])
+		r.must(err)
+		r.equal(job.State, "RUNNING")
+
+		r.inject(fault{ask: "/jobs/overview", code: 404, new: "{}"})
+		if _, err := r.cluster.Find(r.Context(), ""); !strings.Contains(fmt.Sprint(err), "at which Flink's web UI opens") {
+			r.Error(err)
+		}
+	})
+}
+
 func TestARescaleNamesEveryVertex(t *testing.T) {
 	onEachRelease(t, "running", func(r *replay) {
 		v := r.vitals(fault{ask: "GET .*/resource-requirements", old: `"lowerBound":1,"upperBound":\d`, new: `"lowerBound":2,"upperBound":2`}).Vertices
