@@ -86,6 +86,12 @@ func parse(text string, units []scale, usual string) (float64, error) {
 		}
 		return amount * u.factor, nil
 	}
+	// The nearest spelling would be another amount: Mb is a megabit, and not MB, and Mi is how Kubernetes writes MiB.
+	for _, meant := range []string{strings.Replace(name, "b/s", "bit/s", 1), name + "B"} {
+		if slices.Contains(all, meant) {
+			return 0, fmt.Errorf("no unit %q in %q%s", name, text, diag.Suggest(meant, []string{meant}))
+		}
+	}
 	if _, near := diag.Closest(name, all); near {
 		known = all
 	}

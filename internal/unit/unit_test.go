@@ -27,6 +27,9 @@ func TestQuantitiesReadAndPrint(t *testing.T) {
 		{new(Size), "999.9kB", "1 MB"},
 		{new(Size), "1e308GB", `"1e308GB" is too large`},
 		{new(Bandwidth), "100Mbit/s", "12.5 MB/s"},
+		{new(Bandwidth), "5Mb/s", `no unit "Mb/s" in "5Mb/s"; did you mean "Mbit/s"?`},
+		{new(Size), "512Mi", `no unit "Mi" in "512Mi"; did you mean "MiB"?`},
+		{new(Size), "2G", `no unit "G" in "2G"; did you mean "GB"?`},
 		{new(Distance), "1.5km", "1500 m"},
 		{new(Distance), "0.02", "0.02 needs a unit, as in 0.02m"},
 	} {
