@@ -16,7 +16,7 @@ func (r Reach) permitChange(table syntax.Name) error {
 	if slices.ContainsFunc(r.Tables, func(name string) bool { return name == "*" || strings.EqualFold(name, table.Text) }) {
 		return nil
 	}
-	return diag.Errorf(table.Pos, "this service may not change table %q; its operator can allow that with --allow-change", table.Text)
+	return diag.Errorf(table.Pos, "this service may not change table %q; whoever starts it can allow that with --allow-change", table.Text)
 }
 
 // compileChange asks for leave before the table is looked at.

@@ -152,7 +152,7 @@ func (r Reach) guard(read func(string)) document.Guard {
 func (r Reach) permitVariables(l document.Location) error {
 	for _, name := range l.Variables() {
 		if !matches(r.Variables, name) || slices.Contains(r.BarredVariables, name) {
-			return fmt.Errorf("the service may not use the variable %s; its operator can allow that with --allow-env", name)
+			return fmt.Errorf("the service may not use the variable %s; whoever starts it can allow that with --allow-env", name)
 		}
 	}
 	return nil
@@ -185,7 +185,7 @@ func (r Reach) permitFile(name, shown string, writes bool) error {
 	case err == nil && !writes && within(name, r.Examples):
 		return nil
 	case err != nil || !within(name, folders...):
-		return fmt.Errorf("the service may not %s %q; its operator can allow a folder with --allow-%[1]s", verb, shown)
+		return fmt.Errorf("the service may not %s %q; whoever starts it can allow a folder with --allow-%[1]s", verb, shown)
 	case within(name, r.BarredPaths...):
 		return fmt.Errorf("%q is the service's own", shown)
 	}
@@ -240,7 +240,7 @@ func (r Reach) permitHost(address, scheme, shown string) error {
 	}
 	plain := host != "" && !strings.ContainsFunc(host, func(c rune) bool { return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789.-_:", c) })
 	if !plain || !matches(allowed, net.JoinHostPort(host, port)) && !matches(allowed, host) {
-		return fmt.Errorf("the service may not reach %s; its operator can allow a host with --allow-host", shown)
+		return fmt.Errorf("the service may not reach %s; whoever starts it can allow a host with --allow-host", shown)
 	}
 	return nil
 }
