@@ -33,8 +33,12 @@ func Status(records []pilot.Record, histories []steer.History, home string) stri
 		}
 		var lines [][]string
 		for _, j := range r.Jobs {
+			where := "this machine" // in the process that watches, which is not the one that asks
+			if j.Platform != "" {
+				where = j.Target().Name()
+			}
 			lines = append(lines, []string{
-				j.Name, pilot.Where(j.Target()), string(j.State), unit.Count(j.Rows), size(float64(j.SpooledBytes)), strings.Join(j.Operators, ", "), j.Trouble,
+				j.Name, where, string(j.State), unit.Count(j.Rows), size(float64(j.SpooledBytes)), strings.Join(j.Operators, ", "), j.Trouble,
 			})
 		}
 		sections = append(sections, text+"\n"+grid([]string{"job", "where", "state", ">rows out", ">spooled", "operators", "trouble"}, lines))

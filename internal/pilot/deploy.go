@@ -133,6 +133,7 @@ func (r *deployment) begin(ctx context.Context, d Deployer, p *plan.Plan) (err e
 		return err
 	}
 	if err = r.check(ctx, r.layout.Links, r.jobs, nil); err == nil && d.Home != "" {
+		r.tellOfOthers(d.Home, p.Workflow.Name)
 		r.folder, err = newFolder(d.Home, r.record())
 	}
 	if err != nil {

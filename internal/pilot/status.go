@@ -15,6 +15,7 @@ import (
 	"github.com/weir/weir/internal/connector/kafka"
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/platform"
+	"github.com/weir/weir/internal/prose"
 )
 
 // Read returns a deployment's record as it was last written. If there is none, the error is [fs.ErrNotExist].
@@ -71,27 +72,42 @@ func List(home string) (records []Record, err error) {
 	return records, err
 }
 
-// Find returns the deployment with a name, or the one of that workflow which has not ended. With no name, it is the only one that has not.
+// Find returns the deployment with a name, or the one of that workflow: the one that has not ended, or else the latest.
+// With no name, it is the only one that has not ended.
 func Find(records []Record, name string) (Record, error) {
 	var names, fitting []string
-	var found Record
+	var found, ended Record
 	for _, r := range records {
 		if r.Name == name {
 			return r, nil
 		}
 		if names = append(names, r.Name); (name == "" || r.Workflow == name) && !r.Over() {
 			found, fitting = r, append(fitting, r.Name)
+		} else if name != "" && r.Workflow == name {
+			ended = r
 		}
 	}
 	switch {
 	case len(fitting) == 1:
 		return found, nil
 	case len(fitting) > 1:
-		return found, diag.Errorf(diag.Pos{}, "several deployments are running; name one of %v", fitting)
+		return found, diag.Errorf(diag.Pos{}, "several deployments are running; name %s", prose.Or(fitting))
+	case ended.Name != "":
+		return ended, nil
 	case name == "" || names == nil:
 		return found, diag.Errorf(diag.Pos{}, "no deployment is running")
 	}
 	return found, diag.Errorf(diag.Pos{}, "there is no deployment %q%s", name, diag.Suggest(name, names))
+}
+
+// tellOfOthers names the workflow's deployments that have not ended, since a new one runs beside them and replaces none.
+func (r *deployment) tellOfOthers(home, workflow string) {
+	records, _ := List(home) // one that cannot be read is for weir status to tell of
+	for _, other := range records {
+		if other.Workflow == workflow && !other.Over() {
+			r.tell(fmt.Sprintf("%s of this workflow is still %s, and this run does not replace it; weir stop %[1]s ends it", other.Name, other.State))
+		}
+	}
 }
 
 // Inspect asks the hosts of an unattended deployment how its jobs are, since no process keeps its record fresh.
