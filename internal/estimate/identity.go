@@ -42,7 +42,9 @@ func identify(nodes []*workflow.Node) map[*workflow.Node]identity {
 		switch spec := n.Spec.(type) {
 		case *endpoint.Source: // tomorrow's file costs what today's does
 			own = []string{kindOf(n, operator.Implementation{}), spec.Input.Schema.String(), n.Main().Stream().Schema.String()}
-			upstream = append(upstream, spec.String())
+			if upstream = append(upstream, spec.String()); spec.Input.Site != "" && hasNamesake(spec, nodes) {
+				upstream = append(upstream, spec.Input.Site)
+			}
 		case *endpoint.Sink:
 			own = []string{kindOf(n, operator.Implementation{})}
 		}
@@ -53,6 +55,14 @@ func identify(nodes []*workflow.Node) map[*workflow.Node]identity {
 		all[n] = identity{subject, digest(append(upstream, subject)...)}
 	}
 	return all
+}
+
+// hasNamesake reports whether another site has a source that is written alike, and so reads other rows.
+func hasNamesake(source *endpoint.Source, nodes []*workflow.Node) bool {
+	return slices.ContainsFunc(nodes, func(n *workflow.Node) bool {
+		other, ok := n.Spec.(*endpoint.Source)
+		return ok && other.Input.Site != source.Input.Site && other.From.Text == source.From.Text
+	})
 }
 
 // whole identifies the workflow by what its sinks get.

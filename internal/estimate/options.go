@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/network"
 	"github.com/weir/weir/internal/operator"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/sample"
 	"github.com/weir/weir/internal/search"
 	"github.com/weir/weir/internal/workflow"
@@ -69,7 +71,7 @@ type Space struct {
 	// stretch is how many times busier whole runs have shown everything to be.
 	stretch float64
 	flows   *flows
-	fences  fences
+	fences  workflow.Fences
 	choices []placed                                   // by option
 	routes  func(from, to string) ([]search.Hop, bool) // nil until needed
 }
@@ -83,7 +85,7 @@ type choice struct {
 	cores       float64
 	parallelism int
 	identity    string
-	sites       fence // where its pins and its rows allow it
+	sites       workflow.Fence // where its pins and its rows allow it
 	option      search.Option
 }
 
@@ -118,7 +120,7 @@ func Options(w *workflow.Workflow, statistics sample.Statistics, config Config) 
 		config.Knowledge = cost.Open(nil)
 	}
 	nodes, targets := w.Nodes(), w.Network.Targets()
-	s := &Space{Problem: emptyProblem(w, nodes), config: config, stretch: 1, fences: newFences(nodes)}
+	s := &Space{Problem: emptyProblem(w, nodes), config: config, stretch: 1, fences: workflow.NewFences(nodes)}
 	s.flows = newFlows(w, statistics, config, nodes)
 	s.Regime = Regime{Deviations: cost.Deviations(w.Goal.AtPercentile()), Saturated: w.Goal.SeeksThroughput() && (w.Goal != nil || !s.flows.endless)}
 	if w.Goal == nil && s.Regime.Saturated {
@@ -178,7 +180,7 @@ func (s *Space) list(nodes []*workflow.Node, targets []network.Target) error {
 			choices[m] = s.choicesOn(m, nodes)
 		}
 		for _, c := range choices[m] {
-			if c.sites.allows(target.Site) && !s.needlessRelay(c, target) {
+			if c.sites.Allows(target.Site) && !s.needlessRelay(c, target) {
 				s.choices = append(s.choices, placed{c, &targets[i], s.askingMs(c, &targets[i])})
 			}
 		}
@@ -243,16 +245,16 @@ func (l *lister) extend(c choice, n *workflow.Node) {
 		return
 	}
 	if n.Pin.Site != "" {
-		c.sites = c.sites.within(fence{n.Pin.Site})
+		c.sites = c.sites.Within(workflow.Fence{n.Pin.Site})
 	}
 	for i := range l.ways[n] {
 		w, longer := &l.ways[n][i], c
 		if len(c.ways) > 0 && w.impl.Emits != c.ways[0].impl.Accepts {
 			continue
 		}
-		longer.ways, longer.sites = append([]*way{w}, c.ways...), c.sites.within(l.fences.round(n, w.impl))
+		longer.ways, longer.sites = append([]*way{w}, c.ways...), c.sites.Within(l.fences.Round(n, w.impl))
 		if w.impl.Site != "" {
-			longer.sites = longer.sites.within(fence{w.impl.Site})
+			longer.sites = longer.sites.Within(workflow.Fence{w.impl.Site})
 		}
 		for _, longer.parallelism = range longer.parallelisms() {
 			longer.identify()
@@ -306,8 +308,10 @@ func (s *Space) whyNowhere(n *workflow.Node) string {
 		return "the network has no platform to offer"
 	}
 	var reasons []string
-	if !n.Pin.Free() {
-		reasons = append(reasons, "it is pinned "+n.Pin.String())
+	if pin := n.Pin; pin.Site != "" && !workflow.Fence(pin.Stay).Allows(pin.Site) {
+		return fmt.Sprintf("it is at %s, and its stay has only %s", pin.Site, prose.And(pin.Stay))
+	} else if !pin.Free() {
+		reasons = append(reasons, "it is pinned "+pin.String())
 	}
 	switch f := s.Fence(n); {
 	case f != nil && len(f) == 0:
@@ -326,15 +330,15 @@ func (s *Space) whyNowhere(n *workflow.Node) string {
 }
 
 // Fence returns the only sites that n may run at, or nil if stay does not bind it.
-func (s *Space) Fence(n *workflow.Node) []string {
+func (s *Space) Fence(n *workflow.Node) workflow.Fence {
 	var impl operator.Implementation
 	if all := n.Step.Implementations; len(all) > 0 {
 		impl = all[len(all)-1]
 	}
-	return s.fences.round(n, impl)
+	return s.fences.Round(n, impl)
 }
 
 // FenceRound returns the only sites that may process a stream in the given form, or nil for any.
 func (s *Space) FenceRound(port workflow.Port, form operator.Form) []string {
-	return s.fences[formed{port, form}]
+	return s.fences.After(port.Node, form)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/platform"
+	"github.com/weir/weir/internal/prose"
 	"github.com/weir/weir/internal/workflow"
 )
 
@@ -92,7 +93,7 @@ func (k *cutter) lay(p *plan.Plan, name string) (*Layout, error) {
 		from workflow.Port
 		to   string
 	}
-	links := map[delivery]*platform.Link{}
+	links, fences := map[delivery]*platform.Link{}, workflow.Fences{}
 	for _, r := range cut.Requests() {
 		if part := partOf[r.To.Chain]; part != partOf[owners[r.From.Node].Chain] {
 			part.Asked = append(part.Asked, r)
@@ -108,9 +109,10 @@ func (k *cutter) lay(p *plan.Plan, name string) (*Layout, error) {
 				}
 				link := links[delivery{in, c.Target.Name()}]
 				if link == nil {
-					var err error
-					link, err = newLink(p.Workflow, fmt.Sprintf("weir-%s-%d", name, len(l.Links)+1), in, sender, partOf[sender.Chain].Target, c.Target, part.Target)
+					address, err := broker(p.Workflow.Network, in, sender.Chain.Target, c.Target, fences.After(in.Node, sender.Implementation.Emits))
 					errs.Add(err)
+					address.Topic = fmt.Sprintf("weir-%s-%d-%s", name, len(l.Links)+1, Slug(in.Name()))
+					link = newLink(p.Workflow, address, in, sender, partOf[sender.Chain].Target, part.Target)
 					links[delivery{in, c.Target.Name()}], l.Links = link, append(l.Links, link)
 					partOf[sender.Chain].Out = append(partOf[sender.Chain].Out, link)
 					l.streams[platform.StreamName(&plan.Stream{From: in, Receiver: planned[c.Head().Node].Chain.Target})] = link
@@ -211,8 +213,8 @@ func (k *cutter) group(l *Layout, whole, cut *plan.Plan, name string) map[*plan.
 	return partOf
 }
 
-// newLink makes the link for an output. from and to are the targets of the parts at its ends, and receiver that of its first reader.
-func newLink(w *workflow.Workflow, topic string, port workflow.Port, sender plan.Placed, from, receiver, to network.Target) (*platform.Link, error) {
+// newLink makes the link for an output. from and to are the targets of the parts at its ends.
+func newLink(w *workflow.Workflow, address kafka.Address, port workflow.Port, sender plan.Placed, from, to network.Target) *platform.Link {
 	layout := port.Stream().Layout()
 	link := &platform.Link{From: port, Writers: 1, Partial: sender.Implementation.Emits != operator.Rows}
 	if link.Partial {
@@ -222,11 +224,8 @@ func newLink(w *workflow.Workflow, topic string, port workflow.Port, sender plan
 		link.Writers = sender.Chain.Parallelism
 	}
 	link.Partitions, link.JSON = link.Writers, from.Type == dialect.Spark.Name || to.Type == dialect.Spark.Name
-	link.Types, link.Time, link.Span = layout.Types, layout.Time, layout.Span
-	var err error
-	link.Address, err = broker(w.Network, sender.Chain.Target.Site, receiver.Site)
-	link.Address.Topic = topic + "-" + Slug(port.Name())
-	return link, err
+	link.Address, link.Types, link.Time, link.Span = address, layout.Types, layout.Time, layout.Span
+	return link
 }
 
 // widens reports whether a link has a partition for each task that reads it. Only Flink gains by that: the embedded
@@ -236,17 +235,27 @@ func widens(link *platform.Link, from, to network.Target) bool {
 	return to.Type == dialect.Flink.Name && (link.Exact || from.Type != dialect.Flink.Name)
 }
 
-// broker returns the one for a stream between two sites: the receiver's, or else the sender's, or else the network's first.
-func broker(n *network.Network, from, to string) (kafka.Address, error) {
-	for _, wanted := range []string{to, from, ""} {
-		for _, site := range n.Sites {
-			if site.Broker.Text != "" && (site.Name == wanted || wanted == "") {
+// broker returns the one for a stream between two targets: the receiver's, or else the sender's, or else the network's first.
+// A broker stores the rows, so it must be within their fence. Only rows that this process relays have left that anyway.
+func broker(n *network.Network, port workflow.Port, from, to network.Target, fence workflow.Fence) (kafka.Address, error) {
+	sites := slices.DeleteFunc(slices.Clone(n.Sites), func(s network.Site) bool { return s.Broker.Text == "" })
+	within := slices.DeleteFunc(slices.Clone(sites), func(s network.Site) bool { return !fence.Allows(s.Name) })
+	if len(within) == 0 && (relayed(from) || relayed(to)) {
+		within = sites
+	}
+	for _, wanted := range []string{to.Site, from.Site, ""} {
+		for _, site := range within {
+			if site.Name == wanted || wanted == "" {
 				return kafka.Parse(site.Broker)
 			}
 		}
 	}
-	i := slices.IndexFunc(n.Sites, func(s network.Site) bool { return s.Name == to })
-	return kafka.Address{}, diag.Errorf(n.Sites[i].At.Pos, "streams between jobs pass through Kafka, and no site has a broker; give %q one, as in broker: kafka://HOST:9092", to)
+	why := "no site has a broker"
+	if len(sites) > 0 {
+		why = fmt.Sprintf("the rows of %q must stay within %s, where there is no broker", port.Name(), prose.And(fence))
+	}
+	i := slices.IndexFunc(n.Sites, func(s network.Site) bool { return s.Name == to.Site })
+	return kafka.Address{}, diag.Errorf(n.Sites[i].At.Pos, "streams between jobs pass through Kafka, and %s; give %q one, as in broker: kafka://HOST:9092", why, to.Site)
 }
 
 // Slug makes of a name what any system takes in one of its own.

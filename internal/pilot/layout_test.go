@@ -21,6 +21,16 @@ const sites = `network:
   links: [{between: [edge, cloud]}, {between: [cloud, office]}]
 `
 
+// farms has two sites with no broker of their own.
+const farms = `network:
+  sites:
+    - {name: edge, broker: "kafka://edge"}
+    - {name: cloud, broker: "kafka://cloud"}
+    - {name: mill, platforms: [{type: embedded, cores: 1}]}
+    - {name: barn, platforms: [{type: embedded, cores: 1}]}
+  links: [{between: [mill, barn], latency: 1ms, bandwidth: 1Gbit/s}]
+`
+
 func TestPlansAreCutIntoPartsAndLinks(t *testing.T) {
 	const there = `
 - {name: rows, type: source, from: rows.csv, site: edge}
@@ -52,12 +62,31 @@ cloud/flink: b; writes b to cloud ×1 as JSON
 office/spark: c; writes c to edge ×1 as JSON
 edge/embedded: out
 `},
+		{"rows that must stay take a broker within their sites", `operators:
+- {name: rows, type: source, from: rows.csv, site: mill, stay: [mill, barn, cloud]}
+- {name: out, type: sink, input: rows, to: out.csv, site: barn}`, `mill/embedded: rows; writes rows to cloud ×1
+barn/embedded: out
+`},
+		{"and no other", `operators:
+- {name: rows, type: source, from: rows.csv, site: mill, stay: [mill, barn]}
+- {name: out, type: sink, input: rows, to: out.csv, site: barn}`,
+			`streams between jobs pass through Kafka, and the rows of "rows" must stay within mill and barn, where there is no broker; give "barn" one, as in broker: kafka://HOST:9092`},
+		{"their summary takes any", `operators:
+- {name: rows, type: source, from: rows.csv, site: mill, stay: [mill]}
+- {name: total, type: aggregate, input: rows, select: [sum(n) AS n], site: barn}
+- {name: out, type: sink, input: total, to: out.csv, site: barn}`, `mill/embedded: rows total.partial; writes total.partial to edge ×1
+barn/embedded: total out
+`},
 	} {
 		dir := t.TempDir()
 		if err := os.WriteFile(filepath.Join(dir, "rows.csv"), []byte("n\n1\n"), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		w, err := workflow.Parse(t.Context(), filepath.Join(dir, "w.yaml"), []byte(sites+c.text), workflow.Options{})
+		net := sites
+		if strings.Contains(c.text, "mill") {
+			net = farms
+		}
+		w, err := workflow.Parse(t.Context(), filepath.Join(dir, "w.yaml"), []byte(net+c.text), workflow.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -67,8 +96,12 @@ edge/embedded: out
 			t.Fatal(err)
 		}
 		layout, err := Lay(p, "w", func(network.Target) bool { return true })
-		if got := describe(layout); err != nil || got != c.want {
-			t.Errorf("%s: %v\n%s", c.name, err, got)
+		if err != nil {
+			if !strings.HasSuffix(err.Error(), c.want) {
+				t.Errorf("%s: %v", c.name, err)
+			}
+		} else if got := describe(layout); got != c.want {
+			t.Errorf("%s:\n%s", c.name, got)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/operator/aggregate"
 	"github.com/weir/weir/internal/operator/row"
 	"github.com/weir/weir/internal/workflow"
@@ -25,8 +26,12 @@ func splitAggregate(p *pass, n *workflow.Node) *workflow.Node {
 	} else {
 		partials = []workflow.Port{p.add(name, n, partial, n.Inputs[0])}
 	}
+	fences := workflow.Fences{}
 	for _, port := range partials {
 		port.Node.Pin = workflow.Pin{Site: n.Pin.Site, Platform: n.Pin.Platform, Stay: n.Pin.Stay} // a pin holds for both halves
+		if n.Pin.Site != "" && !fences.After(port.Node.Inputs[0].Node, operator.Rows).Allows(n.Pin.Site) {
+			port.Node.Pin = workflow.Pin{Stay: n.Pin.Stay} // unless the rows may not go there, and only their summary can
+		}
 	}
 	return p.with(n, &merge, partials...)
 }

@@ -71,16 +71,27 @@ func (b *Builder) Open(s *endpoint.Source) (err error) {
 
 // openAt is Open, by the agent of the site that the source is pinned to if there is one. A plan may do without the agent.
 func (b *Builder) openAt(pin Pin, s *endpoint.Source) (err error) {
+	t, has := b.agentFor(pin)
+	if !has || s.From.IsStandard() {
+		return b.Open(s)
+	}
+	if s.Input, err = b.survey(b.ctx, t, s, pin.Stay != nil); err == nil {
+		s.Input.Site = t.Site
+	}
+	if absent := errors.Is(err, network.ErrRefused) || errors.Is(err, network.ErrNoAnswer); !absent || !b.planOnly || b.Open(s) != nil {
+		return err
+	}
+	return nil
+}
+
+// agentFor returns the agent that opens a source with a pin, if one does.
+func (b *Builder) agentFor(pin Pin) (network.Target, bool) {
 	for _, t := range b.workflow.Network.Targets() {
-		if b.survey != nil && t.Site == pin.Site && t.Type == network.Embedded && t.Endpoint.Text != "" && pin.Allows(t) && !s.From.IsStandard() {
-			s.Input, err = b.survey(b.ctx, t, s, pin.Stay != nil)
-			if absent := errors.Is(err, network.ErrRefused) || errors.Is(err, network.ErrNoAnswer); !absent || !b.planOnly || b.Open(s) != nil {
-				return err
-			}
-			return nil
+		if b.survey != nil && t.Site == pin.Site && t.Type == network.Embedded && t.Endpoint.Text != "" && pin.Allows(t) {
+			return t, true
 		}
 	}
-	return b.Open(s)
+	return network.Target{}, false
 }
 
 // Add binds spec to its inputs. The node takes its name (made unique), position and

@@ -125,10 +125,15 @@ func (g *graph) checkPin(e *entry) error {
 		return errs.Err()
 	}
 	net := g.workflow.Network
+	source, isSource := e.spec.(*endpoint.Source)
 	for i, site := range e.Stay {
-		errs.Add(net.CheckSite(site, e.At.OfItem("stay", i)))
+		if site != siteMark {
+			errs.Add(net.CheckSite(site, e.At.OfItem("stay", i)))
+		} else if !isSource || len(source.Sites) == 0 && e.Site == "" {
+			errs.Addf(e.At.OfItem("stay", i), "%s is for a source with site or sites; its stay holds downstream too", siteMark)
+		}
 	}
-	if source, ok := e.spec.(*endpoint.Source); ok {
+	if isSource {
 		for i, site := range source.Sites {
 			errs.Add(net.CheckSite(site, e.At.OfItem("sites", i)))
 		}
@@ -197,7 +202,7 @@ func (g *graph) visit(e *entry) {
 	if g.adapt != nil {
 		g.adapt(e.Name, e.spec)
 	}
-	if source, ok := e.spec.(*endpoint.Source); ok && (len(source.Sites) > 0 || strings.Contains(source.From.Text, siteMark)) {
+	if source, ok := e.spec.(*endpoint.Source); ok && (len(source.Sites) > 0 || strings.Contains(source.From.Text, siteMark) || e.Site != "" && slices.Contains(e.Stay, siteMark)) {
 		g.addCopies(e, source)
 		return
 	}
@@ -220,7 +225,7 @@ func checkArity(e *entry) error {
 	return diag.Errorf(e.At.Of("input"), "%s takes %s, not %d", kind.Name, unit.Plural(int64(kind.MostInputs), "input"), n)
 }
 
-// siteMark stands for the site's name in the location of a source that has copies.
+// siteMark stands for the site's name in the location and the stay of a source that has copies.
 const siteMark = "{site}"
 
 func (g *graph) addCopies(e *entry, source *endpoint.Source) {
@@ -232,8 +237,7 @@ func (g *graph) addCopies(e *entry, source *endpoint.Source) {
 	case len(sites) == 0 && e.Site == "":
 		g.fail(e, diag.Errorf(source.From.Pos, "%s needs sites: to say what it stands for", siteMark))
 		return
-	case len(sites) > 1 && !strings.Contains(source.From.Text, siteMark):
-		g.fail(e, diag.Errorf(source.From.Pos, "every site would read the same rows; put %s in from", siteMark))
+	case len(sites) > 1 && !strings.Contains(source.From.Text, siteMark) && g.fail(e, g.checkApart(e, source)):
 		return
 	case len(sites) == 0:
 		sites = []string{e.Site}
@@ -248,6 +252,10 @@ func (g *graph) addCopies(e *entry, source *endpoint.Source) {
 		}
 		like, one := &Node{Name: e.Name, Pos: e.At.Pos, Pin: e.Pin}, *source
 		like.Pin.Site, one.From.Text = site, strings.ReplaceAll(source.From.Text, siteMark, site)
+		if slices.Contains(e.Stay, siteMark) {
+			like.Pin.Stay = slices.DeleteFunc(slices.Clone(e.Stay), func(s string) bool { return s == siteMark || s == site })
+			like.Pin.Stay = slices.Insert(like.Pin.Stay, 0, site)
+		}
 		if g.fail(e, e.At.Permit("from", one.From)) {
 			continue
 		}
@@ -259,6 +267,23 @@ func (g *graph) addCopies(e *entry, source *endpoint.Source) {
 			e.nodes = append(e.nodes, n)
 		}
 	}
+}
+
+// checkApart refuses copies that have one location and would read the same rows. They do not if
+// each is opened by its site's agent, and the location means another thing on each machine.
+func (g *graph) checkApart(e *entry, source *endpoint.Source) error {
+	const same = "every site would read the same rows; put " + siteMark + " in from"
+	if !source.OnItsMachine() {
+		return diag.Errorf(source.From.Pos, same)
+	}
+	for _, site := range source.Sites {
+		pin := e.Pin
+		pin.Site = site
+		if _, has := g.agentFor(pin); !has && g.sitesKnown && g.workflow.Network.CheckSite(site, diag.Pos{}) == nil {
+			return diag.Errorf(source.From.Pos, same+", or give each site an agent to read its own, which %q lacks", site)
+		}
+	}
+	return nil
 }
 
 // resolve finds and builds the output that reader names. It returns the zero port after a mistake.

@@ -114,10 +114,11 @@ func (m *merger) add(w *Workflow, member *Member) {
 func (m *merger) share(source endpoint.Source) *endpoint.Source {
 	plain := source
 	plain.From = document.Location{Text: source.From.Canonical()}
-	if first := m.sources[plain.Identity()]; first != nil {
+	key := plain.Identity() + " at " + source.Input.Site
+	if first := m.sources[key]; first != nil {
 		source.From, source.Input = first.From, first.Input
 	} else {
-		m.sources[plain.Identity()] = &source
+		m.sources[key] = &source
 	}
 	return &source
 }

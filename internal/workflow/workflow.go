@@ -66,7 +66,7 @@ type Pin struct {
 	Site        string   `json:"site,omitempty" doc:"The site to run at."`
 	Platform    string   `json:"platform,omitempty" doc:"The type of platform to run on."`
 	Parallelism int      `json:"parallelism,omitempty" min:"1" doc:"The number of parallel tasks."`
-	Stay        []string `json:"stay,omitempty" doc:"The only sites that may process this operator's rows, here and downstream, until an aggregate has summarised them."`
+	Stay        []string `json:"stay,omitempty" doc:"The only sites that may process this operator's rows, here and downstream, until an aggregate has summarised them. On a source, {site} stands for each copy's own."`
 }
 
 // Free reports whether nothing is pinned.

@@ -53,6 +53,9 @@ func isFilter(filter string) bool {
 // String names the broker and the filter.
 func (a Address) String() string { return a.broker() + a.url.Path }
 
+// Host is the broker's, with any port.
+func (a Address) Host() string { return a.url.Hosts[0] }
+
 func (a Address) broker() string { return a.url.Scheme + "://" + a.url.Hosts[0] + "/" }
 
 func (a Address) unreachable(why string) error {

@@ -104,6 +104,8 @@ type Input struct {
 	Rows    connector.Source
 	Schema  batch.Schema
 	Endless bool
+	// Site is that of the agent which opened it, or empty if this process did.
+	Site string
 	io.Closer
 }
 

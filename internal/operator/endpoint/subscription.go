@@ -17,6 +17,7 @@ import (
 	"github.com/weir/weir/internal/connector/mqtt"
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
+	"github.com/weir/weir/internal/remote"
 	"github.com/weir/weir/internal/unit"
 )
 
@@ -43,6 +44,19 @@ func (s Subscription) identity() string {
 
 // Brokered reports whether the source reads from Kafka or MQTT.
 func (s *Source) Brokered() bool { return kafka.Is(s.From) || mqtt.Is(s.From) }
+
+// OnItsMachine reports whether the source reads something of the machine that opens it: a file, a table, or a broker on loopback.
+func (s *Source) OnItsMachine() bool {
+	switch {
+	case kafka.Is(s.From):
+		address, err := kafka.Parse(s.From)
+		return err == nil && remote.Loopback(address.Brokers[0])
+	case mqtt.Is(s.From):
+		address, err := mqtt.Parse(s.From)
+		return err == nil && remote.Loopback(address.Host())
+	}
+	return s.From.IsLocal() && !s.From.IsStandard()
+}
 
 // Fleeting reports whether the source reads from a broker that gives each message only once.
 func (s *Source) Fleeting() bool { return mqtt.Is(s.From) }
