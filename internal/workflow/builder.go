@@ -78,8 +78,11 @@ func (b *Builder) openAt(pin Pin, s *endpoint.Source) (err error) {
 	if s.Input, err = b.survey(b.ctx, t, s, pin.Stay != nil); err == nil {
 		s.Input.Site = t.Site
 	}
-	if absent := errors.Is(err, network.ErrRefused) || errors.Is(err, network.ErrNoAnswer); !absent || !b.planOnly || b.Open(s) != nil {
+	if absent := errors.Is(err, network.ErrRefused) || errors.Is(err, network.ErrNoAnswer); !absent || !b.planOnly {
 		return err
+	}
+	if b.Open(s) != nil {
+		return fmt.Errorf("%w; to plan without it, declare the source's columns and rate, or keep a sample at its path here", err)
 	}
 	return nil
 }
