@@ -110,7 +110,7 @@ func (r *running) run(ctx context.Context, p *plan.Plan, home *learn.Home, verbo
 	if note := embedded.StandIns(p); note != "" {
 		fmt.Fprintf(r.stderr, "note: %s\n\n", prose.Printable(note))
 	}
-	r.warn(p.Warnings...)
+	r.warn(slices.Concat(p.Warnings, r.platform.Local.Withheld(p))...)
 	var ticks <-chan time.Time
 	if isTerminal(r.stderr) && !r.awaitsTyping(p) {
 		ticks = time.Tick(200 * time.Millisecond)

@@ -56,7 +56,7 @@ func flagError(cmd *cobra.Command, err error) error {
 		if e.GetFlag().Value.Type() == "bool" {
 			return fmt.Errorf("--%s takes no value", e.GetFlag().Name)
 		}
-		return fmt.Errorf("--%s: %w", e.GetFlag().Name, e.Unwrap())
+		return fmt.Errorf("--%s: %s", e.GetFlag().Name, strings.TrimPrefix(e.Unwrap().Error(), e.GetFlag().Name+": "))
 	}
 	if e, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
 		name, _ := pflag.UnquoteUsage(e.GetFlag())

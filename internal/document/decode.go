@@ -214,7 +214,7 @@ func (f Field) set(v reflect.Value, text string, pos diag.Pos) error {
 		return diag.Errorf(pos, "%s cannot take %s from the environment: only a path or an address can", f.Key, variable().FindString(text))
 	}
 	if f.Enum != nil && !slices.Contains(f.Enum, text) {
-		return diag.Errorf(pos, "%s cannot be %q%s", f.Key, text, diag.Suggest(text, f.Enum))
+		return diag.Errorf(pos, "%s cannot be %q%s", f.Key, text, f.instead(text))
 	}
 	if parser, ok := v.Addr().Interface().(Parser); ok {
 		if err := parser.ParseScalar(text, pos); diag.IsBadInput(err) {

@@ -1,7 +1,9 @@
 package document
 
 import (
+	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/weir/weir/internal/diag"
@@ -30,6 +32,7 @@ type Field struct {
 	Min, Above string
 	Type       reflect.Type
 	index      []int
+	of         reflect.Type // the struct
 }
 
 // Fields lists a struct's keys.
@@ -42,7 +45,7 @@ func Fields(t reflect.Type) []Field {
 		}
 		field := Field{
 			Key: key, Doc: f.Tag.Get("doc"), Required: options != "omitempty",
-			Min: f.Tag.Get("min"), Above: f.Tag.Get("above"), Type: f.Type, index: f.Index,
+			Min: f.Tag.Get("min"), Above: f.Tag.Get("above"), Type: f.Type, index: f.Index, of: t,
 		}
 		if enum := f.Tag.Get("enum"); enum != "" {
 			field.Enum = strings.Split(enum, ",")
@@ -50,6 +53,16 @@ func Fields(t reflect.Type) []Field {
 		fields = append(fields, field)
 	}
 	return fields
+}
+
+// instead hints at what was meant by a value that is not among the key's: one of them, or the same value under another key.
+func (f Field) instead(text string) string {
+	for _, other := range Fields(f.of) {
+		if slices.Contains(other.Enum, text) {
+			return fmt.Sprintf("; did you mean %s: %s?", other.Key, text)
+		}
+	}
+	return diag.Suggest(text, f.Enum)
 }
 
 func deref(t reflect.Type) reflect.Type {

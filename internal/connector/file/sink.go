@@ -3,6 +3,7 @@ package file
 import (
 	"cmp"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,6 +53,12 @@ func (out Output) checkName() error {
 			"Weir does not write %s files; end the name in .csv, .tsv, .jsonl or .parquet, and then .gz or .zst to compress it", extension)
 	}
 	return nil
+}
+
+// Withheld reports whether a live output would not show its rows until it ends, because it is to replace a file.
+func (out Output) Withheld() bool {
+	old, err := os.Stat(out.Path)
+	return out.Live && out.Path != standardStream && err == nil && old.Mode().IsRegular() && !isDescriptor(out.Path)
 }
 
 // Format names the output's format, and any compression.

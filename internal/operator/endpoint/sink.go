@@ -98,6 +98,11 @@ func (s *Sink) output(streams Streams, in operator.Stream) file.Output {
 	}
 }
 
+// Withheld is [file.Output.Withheld] on this machine.
+func (s *Sink) Withheld(in operator.Stream) bool {
+	return s.Output == nil && s.To.IsFile() && s.output(Streams{}, in).Withheld()
+}
+
 // Encoding names how the rows are written, as [connector.Source.Format] would.
 func (s *Sink) Encoding() string {
 	if s.Output != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/hardware"
 	"github.com/weir/weir/internal/network"
+	"github.com/weir/weir/internal/operator/endpoint"
 	"github.com/weir/weir/internal/plan"
 	"github.com/weir/weir/internal/platform"
 	"github.com/weir/weir/internal/prose"
@@ -52,4 +53,15 @@ func StandIns(p *plan.Plan) string {
 		return ""
 	}
 	return fmt.Sprintf("the embedded engine stands in for %s: rows and bytes are real, but times are not that engine's", prose.And(others))
+}
+
+// Withheld warns of each file here that an endless run will show nothing in for as long as it lasts.
+func (e Platform) Withheld(p *plan.Plan) (warnings []string) {
+	for _, op := range p.Operators() {
+		sink, ok := op.Node.Spec.(*endpoint.Sink)
+		if ok && e.Checkpoints == "" && op.Chain.Target.Endpoint.Text == "" && sink.Withheld(op.Node.Inputs[0].Stream()) {
+			warnings = append(warnings, fmt.Sprintf("%s exists, and is replaced only when this endless run stops; to see rows as they come, name a new file", sink.To))
+		}
+	}
+	return warnings
 }
