@@ -45,7 +45,10 @@ func chosen(t *testing.T, dir, text string) (bounds string, err float64) {
 	t.Helper()
 	stdout, stderr, _ := weir(t, "", "plan", inFolder(t, dir, text), "--json", "--no-store")
 	var p struct {
-		Operators  []struct{ Name, Site, Implementation, Bound string }
+		Operators []struct {
+			Name, Site, Implementation string
+			Bound                      string `json:"error_bound"`
+		}
 		Objectives map[string]float64
 	}
 	if err := json.Unmarshal([]byte(stdout), &p); err != nil {

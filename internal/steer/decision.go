@@ -100,8 +100,8 @@ type Weighing struct {
 	Slots    float64          `json:"slots"`
 	Capacity float64          `json:"throughput_rows_per_s"`
 
-	Gain        float64 `json:"gain"`
-	Cost        float64 `json:"cost"`
+	Gain        float64 `json:"gain_slot_s"`
+	Cost        float64 `json:"cost_slot_s"`
 	HorizonSecs float64 `json:"horizon_s"`
 	// What the cost is made from, besides the backlog.
 	DowntimeSecs float64 `json:"downtime_s"`
