@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"strings"
 	"time"
 	_ "time/tzdata" // for machines with no zones of their own, such as small containers
 
@@ -20,11 +21,21 @@ func zoneOf(at site, arg *Expr) (zone, error) {
 		return zone{time.UTC}, nil
 	}
 	location, err := time.LoadLocation(name)
-	// The machine's own zone would make a result depend on where the plan puts the operator.
-	if err != nil || name == "" || name == "Local" || name == "localtime" {
+	if err != nil || !sameEverywhere(name) {
 		return zone{}, diag.Errorf(arg.pos, "no time zone %q; write its IANA name, capitals and all, such as 'Europe/Berlin', 'America/New_York' or 'UTC'", name)
 	}
 	return zone{location}, nil
+}
+
+// sameEverywhere reports whether a name is spelled as IANA's are, with a capital at the start of each part. Go also takes "Local", and
+// any path among the machine's own files, such as ./localtime. Those would make a result depend on where the plan puts the operator.
+func sameEverywhere(name string) bool {
+	for part := range strings.SplitSeq(name, "/") {
+		if part == "" || part[0] < 'A' || part[0] > 'Z' {
+			return false
+		}
+	}
+	return name != "Local"
 }
 
 // offset is how far the zone's clocks are ahead of UTC at an instant.
