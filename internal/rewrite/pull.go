@@ -42,7 +42,7 @@ func offerPulls(p *pass, n *workflow.Node) *workflow.Node {
 	}
 	sites, _ := traceBack(n.Inputs[0].Node)
 	afar := len(p.workflow.Network.Sites) > 1 && (p.forks(n.Inputs[0]) || len(sites) == 1 && sites[0] != "")
-	if !afar && !spec.Pinned() {
+	if !afar && !spec.Pinned() && !p.ledger.repeats() { // a job that resumes keeps its caches, even on a network of one site
 		return nil
 	}
 	if fenced(n, map[*workflow.Node]bool{}) {

@@ -129,6 +129,28 @@ func TestAJobResumesUnderTheRewritesThatItBeganWith(t *testing.T) {
 	}
 }
 
+func TestAPatternThatBeganOverTwoSitesResumesAtOne(t *testing.T) {
+	const operators = `operators:
+  - {name: a, type: source, from: a-*.csv, time: t, lateness: 20s, site: local}
+  - {name: rises, type: pattern, input: a, by: [k], match: "SEQ(x, y)", events: {x: k > 0, y: v > x.v}, within: 5m}
+  - {name: out, type: sink, input: rises, to: out-rises.csv}
+network:
+  defaults: {platforms: [{type: embedded, cores: 1}]}
+`
+	enter(t)
+	must(t, os.WriteFile("workflow.yaml", []byte(operators+`  sites: [{name: local}, {name: far}]
+  links: [{between: [local, far], latency: 1s, bandwidth: 1Mbit/s}]
+`), 0o600))
+	writeCheckpoint(t, optimizer.Config{})
+	must(t, os.WriteFile("workflow.yaml", []byte(operators+"  sites: [{name: local}]\n"), 0o600))
+	saved, err := checkpoint.Load("state")
+	if must(t, err); saved.Difference(planOf(t, optimizer.Config{})) == "" {
+		t.Fatal("a fresh plan has the same operators, so this shows nothing")
+	}
+	weir(t, "run", "workflow.yaml", "--checkpoint", "state", "--no-store")
+	wantOutputs(t)
+}
+
 // TestAllStateHasAFixture fails for a new type of operator, way of keeping state or aggregate function, until a workflow in testdata/checkpoints has it.
 func TestAllStateHasAFixture(t *testing.T) {
 	kinds, savers, definitions := map[string]bool{}, map[string]bool{}, ""
