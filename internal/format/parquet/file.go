@@ -83,6 +83,17 @@ func checkFooter(in *io.SectionReader) error {
 		return errors.New("it has no footer; it may be truncated, or still being written")
 	case size > maxFooter:
 		return fmt.Errorf("its footer is larger than the limit of %d MiB", maxFooter>>20)
+	case size > in.Size()-int64(len(tail)):
+		return errors.New("its footer is damaged")
+	}
+	footer := make([]byte, size)
+	if _, err := in.ReadAt(footer, in.Size()-int64(len(tail))-size); err != nil {
+		return err
+	}
+	// The library allocates a list as long as the footer says, which may be more than there is memory for. Skipping every field
+	// allocates nothing, and fails unless all the items are there.
+	if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(footer)).Decode(&struct{}{}); err != nil {
+		return fmt.Errorf("its footer is damaged (%w)", err)
 	}
 	return nil
 }

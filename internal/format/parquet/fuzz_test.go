@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"strings"
 	"testing"
 	"time"
 
@@ -95,4 +96,12 @@ func FuzzRead(f *testing.F) {
 			fuzztest.Must(t, batch.New(rows.Types()).ReadWire(rows.AppendWire(nil)))
 		}
 	})
+}
+
+func TestAFooterGetsNoMoreMemoryThanItsItemsNeed(t *testing.T) {
+	footer := binary.AppendUvarint([]byte{0x29, 0xfc}, 1<<31-1) // the schema, as a list of so many structs
+	data := append(binary.LittleEndian.AppendUint32(append([]byte("PAR1"), footer...), uint32(len(footer))), "PAR1"...)
+	if _, err := openBytes(data); err == nil || !strings.Contains(err.Error(), "f.parquet: cannot read this as Parquet: its footer is damaged") {
+		t.Errorf("got %v", err)
+	}
 }
