@@ -47,6 +47,7 @@ func readJSON(t *testing.T, path string, into any) {
 
 // TestLearnersScoreAsRiverAndScikitLearnDo holds each to one point of the peer's accuracy, or 5% of its error, on real streams.
 func TestLearnersScoreAsRiverAndScikitLearnDo(t *testing.T) {
+	shared.Long(t)
 	type match struct {
 		File        string `json:"file"`
 		Label       string `json:"label"`

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/weir/weir/internal/shared"
 )
 
 const validating = `operators:
@@ -60,6 +62,7 @@ func TestValidatingEqualsFiltersAndMapsUnderAnyPlan(t *testing.T) {
 }
 
 func TestPumpsLoseNoRowToASchemaOrAModel(t *testing.T) {
+	shared.Long(t)
 	example, dir := filepath.Join(packageDir, "../../examples/pumps"), t.TempDir()
 	rejected, said, _ := weir(t, "", "run", "-q", filepath.Join(example, "workflow.yaml"))
 	for _, want := range []string{`mode has ""tset"", which is not in its domain`, "flow has -1.0, which is below its range", "06:40:00Z,west"} {

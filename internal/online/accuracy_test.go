@@ -4,11 +4,14 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/weir/weir/internal/shared"
 )
 
 var tour = []float64{2, 8, 24, 4, 16, 12, 2, 24, 8, 16, 4, 12}
 
 func TestAccuracy(t *testing.T) {
+	shared.Long(t)
 	for _, c := range []struct {
 		name          string
 		truth         func(float64) float64

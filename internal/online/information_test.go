@@ -4,9 +4,12 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/weir/weir/internal/shared"
 )
 
 func TestMetricsThatMatterAreChosen(t *testing.T) {
+	shared.Long(t)
 	// The rate follows the parallelism loosely and the slots exactly. The last two metrics are independent.
 	metrics := []string{"parallelism", "rate", "slots", "width", "cached"}
 	for _, c := range []struct {

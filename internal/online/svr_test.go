@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/weir/weir/internal/shared"
 )
 
 func must(t *testing.T, reachedOptimum bool) {
@@ -37,6 +39,7 @@ func checkOptimal(t *testing.T, m *svr, y []float64) {
 }
 
 func TestLearningAndUnlearningKeepTheOptimum(t *testing.T) {
+	shared.Long(t)
 	noisy := func(r *rand.Rand, x point) (point, float64) { return x, 1 + x[0]*x[0] + x[1]/4 + 0.05*r.NormFloat64() }
 	few := func(r *rand.Rand) float64 { return float64(r.IntN(4))/3 - 0.5 }
 	for name, draw := range map[string]func(*rand.Rand) (point, float64){

@@ -18,3 +18,12 @@ func Cases(name string, usual, short uint64, usage string) func() uint64 {
 		return cmp.Or(*given, usual)
 	}
 }
+
+// Long skips a test under -short. It is for one that the race detector would slow by many seconds and learn nothing from,
+// because it starts no goroutine, or only those that shorter tests start too.
+func Long(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it is long")
+	}
+}

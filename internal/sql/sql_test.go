@@ -14,6 +14,7 @@ import (
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/document"
 	"github.com/weir/weir/internal/operator/endpoint"
+	"github.com/weir/weir/internal/shared"
 	"github.com/weir/weir/internal/syntax"
 	"github.com/weir/weir/internal/unit"
 )
@@ -101,6 +102,7 @@ func chain(n int, entry string) string {
 }
 
 func TestHostileQueriesEnd(t *testing.T) {
+	shared.Long(t)
 	t.Chdir("testdata/files")
 	const tooLarge = "too many columns and expressions"
 	long := "mmsi" + strings.Repeat(" + 1", 1500)

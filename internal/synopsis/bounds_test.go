@@ -8,6 +8,8 @@ import (
 	"sort"
 	"strconv"
 	"testing"
+
+	"github.com/weir/weir/internal/shared"
 )
 
 func counted(items []Item) map[uint64]int64 {
@@ -39,6 +41,7 @@ func distinctError(t *testing.T, spec Spec, items []Item, exact int) float64 {
 }
 
 func TestDistinctCounts(t *testing.T) {
+	shared.Long(t)
 	for _, kind := range []Kind{HLL, FM} {
 		t.Run(kind.String(), func(t *testing.T) {
 			eachStream(t, func(t *testing.T, items []Item) {
@@ -251,6 +254,7 @@ func TestQuantiles(t *testing.T) {
 }
 
 func TestCoreset(t *testing.T) {
+	shared.Long(t)
 	eachStream(t, func(t *testing.T, items []Item) {
 		var s score
 		for seed, k := range []float64{3, 5, 10, 20} {

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/shared"
 	"github.com/weir/weir/internal/simulate"
 	"github.com/weir/weir/internal/steer"
 	"github.com/weir/weir/internal/vitals"
@@ -225,6 +226,7 @@ func TestAFullClusterStopsNothing(t *testing.T) {
 }
 
 func TestItGrowsBeforeADailyPeak(t *testing.T) {
+	shared.Long(t)
 	day := func(t time.Duration) float64 { // from 2,000 to 10,000 in ten minutes, at nine
 		hours := math.Mod(t.Hours(), 24)
 		return 2000 + 8000*min(max(min(hours-9, 17-hours)*6, 0), 1)

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/weir/weir/internal/connector/file"
+	"github.com/weir/weir/internal/shared"
 )
 
 func folder(t *testing.T, files map[string]string) string {
@@ -130,6 +131,7 @@ func (e endless) Read(p []byte) (int, error) {
 }
 
 func TestAnEndlessLineIsRefused(t *testing.T) {
+	shared.Long(t)
 	for start, line := range map[string]string{"": "1", "a,b\n1,2\n": "3", "a,b\n1,2\n3,\"": "3", `{"a":"`: "1"} {
 		_, _, err := tryLoad(file.Input{Path: "-", Stdin: io.MultiReader(strings.NewReader(start), endless('x'))})
 		expectMistake(t, err, "stdin:"+line+": the row is longer than the limit of 16 MiB")

@@ -16,6 +16,7 @@ import (
 	"github.com/weir/weir/internal/operator"
 	"github.com/weir/weir/internal/operator/pattern"
 	"github.com/weir/weir/internal/operator/pull/pulltest"
+	"github.com/weir/weir/internal/shared"
 	"github.com/weir/weir/internal/syntax"
 	"github.com/weir/weir/internal/unit"
 )
@@ -130,6 +131,7 @@ func (p *puzzle) answer(rows []tuple, keys int) (all []string, sound bool) {
 }
 
 func TestMatchesEqualBruteForce(t *testing.T) {
+	shared.Long(t)
 	matches := map[string]int{}
 	for seed := range *seeds {
 		r := rand.New(rand.NewPCG(seed, 1))
@@ -156,6 +158,7 @@ func TestMatchesEqualBruteForce(t *testing.T) {
 }
 
 func TestEveryStrategyGivesTheMatchesOfPushing(t *testing.T) {
+	shared.Long(t)
 	strategies, spared := 0, 0
 	for seed := range *seeds / 15 {
 		r := rand.New(rand.NewPCG(seed, 2))

@@ -12,6 +12,7 @@ import (
 	"github.com/weir/weir/internal/process/petri"
 	"github.com/weir/weir/internal/process/play"
 	"github.com/weir/weir/internal/process/tree/treetest"
+	"github.com/weir/weir/internal/shared"
 )
 
 func generate(t *testing.T, net *petri.Net, o play.Options) *process.Log {
@@ -66,6 +67,7 @@ func TestNoiseChangesItsShareOfCasesAndSaysHow(t *testing.T) {
 }
 
 func TestRunsThatNeverEnd(t *testing.T) {
+	shared.Long(t)
 	for name, c := range map[string]struct {
 		loops, ends bool
 		want        string

@@ -18,6 +18,7 @@ import (
 	"github.com/weir/weir/internal/connector"
 	"github.com/weir/weir/internal/connector/file"
 	"github.com/weir/weir/internal/diag"
+	"github.com/weir/weir/internal/shared"
 )
 
 // The columns of a ship's log, after its id.
@@ -198,6 +199,7 @@ func TestStrangeValues(t *testing.T) {
 }
 
 func TestColumnsThatTeachNothingAreLeftOut(t *testing.T) {
+	shared.Long(t)
 	schema, b := shipSchema(), ships(200, 1)
 	for _, extra := range []struct {
 		name  string

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/shared"
 )
 
 const (
@@ -35,6 +36,7 @@ func pump(rows int) *batch.Batch {
 }
 
 func TestSeriesShowsASlightFaultThatLasts(t *testing.T) {
+	shared.Long(t)
 	all := pump(2000)
 	m := must(Learn(t.Context(), open(t, pumpSchema(), all.Slice(0, 800)), Options{Series: true}))
 	if !m.Series.Wanders[heat] || m.Series.Wanders[current] {
