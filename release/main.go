@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"flag"
 	"fmt"
@@ -113,7 +114,11 @@ func companions() ([]file, error) {
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, file{name, 0o644, data})
+		mode := int64(0o644)
+		if bytes.HasPrefix(data, []byte("#!")) {
+			mode = 0o755
+		}
+		files = append(files, file{name, mode, data})
 	}
 	return files, nil
 }

@@ -94,6 +94,9 @@ func TestArchives(t *testing.T) {
 			folder := filepath.Join(unpacked, name)
 			binary := filepath.Join(folder, "weir")
 			checkNotices(t, folder)
+			if _, err := exec.LookPath(filepath.Join(folder, "deploy", "lend-node")); err != nil {
+				t.Error(err)
+			}
 			system, processor, _ := strings.Cut(target, "-")
 			checkStatic(t, binary, system, processor)
 			switch {
