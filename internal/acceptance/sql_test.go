@@ -97,6 +97,9 @@ func TestQueriesAgreeWithDuckDB(t *testing.T) {
 	for i, want := range duckdb(t, statements...)[setUp:] {
 		c := comparisons[i]
 		t.Run(c.name, func(t *testing.T) {
+			if i%6 != 0 {
+				shared.Long(t)
+			}
 			t.Parallel()
 			if (len(want.Rows) == 0) != c.empty {
 				t.Fatalf("DuckDB has %d rows; a query must have none exactly if it says so", len(want.Rows))

@@ -72,7 +72,7 @@ func flagError(cmd *cobra.Command, err error) error {
 	}
 	cmd.Flags().VisitAll(func(f *pflag.Flag) { known = append(known, f.Name) })
 	if closest, ok := diag.Closest(strings.TrimLeft(word, "-"), known); ok {
-		return fmt.Errorf("no flag %s; did you mean --%s?", word, closest) //nolint:revive // as diag.Suggest asks it
+		return fmt.Errorf("no flag %s; did you mean --%s?", word, closest)
 	}
 	return fmt.Errorf("no flag %s", word)
 }

@@ -1,6 +1,10 @@
 package matrix
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/weir/weir/internal/shared"
+)
 
 func TestProductsAgreeWithGonumWithoutAVX2(t *testing.T) {
 	shared.Long(t)

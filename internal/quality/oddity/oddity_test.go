@@ -87,9 +87,7 @@ var learnedShips struct {
 }
 
 func shipModel(t testing.TB) *Model {
-	if testing.Short() {
-		t.Skip("learning so many rows takes minutes under the race detector, which smaller tests give the same code to")
-	}
+	shared.Long(t)
 	learnedShips.Do(func() {
 		learnedShips.Model = must(Learn(t.Context(), open(t, shipSchema(), ships(8000, 1)), Options{FalseAlarms: 0.005}))
 	})
