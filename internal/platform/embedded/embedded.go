@@ -58,7 +58,7 @@ func StandIns(p *plan.Plan) string {
 // Withheld warns of each file here that an endless run will show nothing in for as long as it lasts.
 func (e Platform) Withheld(p *plan.Plan) (warnings []string) {
 	for _, op := range p.Operators() {
-		sink, ok := op.Node.Spec.(*endpoint.Sink)
+		sink, ok := op.Spec.(*endpoint.Sink)
 		if ok && e.Checkpoints == "" && op.Chain.Target.Endpoint.Text == "" && sink.Withheld(op.Node.Inputs[0].Stream()) {
 			warnings = append(warnings, fmt.Sprintf("%s exists, and is replaced only when this endless run stops; to see rows as they come, name a new file", sink.To))
 		}
