@@ -11,7 +11,7 @@ metadata:
 rules:
   - {apiGroups: [apps], resources: [statefulsets], resourceNames: [weir-nodes], verbs: [get]}
   - {apiGroups: [apps], resources: [statefulsets/scale], resourceNames: [weir-nodes], verbs: [get, update]}
-  - {apiGroups: [""], resources: [pods], verbs: [get]}
+  - {apiGroups: [""], resources: [pods, persistentvolumeclaims], verbs: [get]}
   - {apiGroups: [""], resources: [events], verbs: [list]} # optional: tells why a pod was not made
 ---
 apiVersion: rbac.authorization.k8s.io/v1

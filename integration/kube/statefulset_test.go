@@ -171,13 +171,22 @@ func growAndShrink(t *testing.T, s site) {
 		return s.admin("get", "pod/weir-nodes-2", "--output=jsonpath={.metadata.deletionTimestamp}") != ""
 	})
 	s.wantWaiting(have, "still ending")
-	if err := s.Release(t.Context(), "ais", node(2)); err != nil {
-		t.Fatal(err)
-	}
 	eventually(t, "the claim is the pod's", func() bool {
 		return s.admin("get", "pvc/data-weir-nodes-2", "--output=jsonpath={.metadata.ownerReferences[*].kind}") == "Pod"
 	})
+	s.admin("patch", "pvc", "data-weir-nodes-2", `--patch={"metadata":{"finalizers":["weir.test/slow"]}}`)
 	s.admin("patch", "pod", "weir-nodes-2", "--type=merge", `--patch={"metadata":{"finalizers":null}}`)
+
+	// A set that grew now would never make the pod.
+	s.wantWaiting(have, "data-weir-nodes-2 is still being deleted")
+	s.wantReplicas(2)
+	s.acquire(have, node(2), func() {
+		s.admin("patch", "pvc", "data-weir-nodes-2", `--patch={"metadata":{"$deleteFromPrimitiveList/finalizers":["weir.test/slow"]}}`)
+		s.report(node(2), ready)
+	})
+	if err := s.Release(t.Context(), "ais", node(2)); err != nil {
+		t.Fatal(err)
+	}
 	eventually(t, "the claim is deleted", func() bool { return !s.has("pvc/data-weir-nodes-2") })
 	if !s.has("pvc/data-weir-nodes-1") {
 		t.Error("the claim of a node that stays was deleted")

@@ -63,7 +63,9 @@ func wholeTable(t *testing.T, s site) {
 	balance := append([]string{"table", "nodes", "balance", "ais", "--apply"}, set...)
 	var said strings.Builder
 	code := make(chan int, 1)
-	go func() { code <- cli.Run(t.Context(), balance, strings.NewReader(""), &said, &said) }()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop() // or after a failure, dropping the table would wait for the balance
+	go func() { code <- cli.Run(ctx, balance, strings.NewReader(""), &said, &said) }()
 	s.report(node(0), ready)
 	if <-code != 0 || !strings.Contains(said.String(), "to weir-nodes-0") {
 		t.Fatalf("no rows moved to the pod:\n%s", &said)

@@ -8,10 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/weir/weir/internal/diag"
-	"github.com/weir/weir/internal/retry"
 	"github.com/weir/weir/internal/table/hot"
 )
 
@@ -19,8 +17,6 @@ const (
 	podMark = "{pod}"
 	// tableAnnotation names the one table that a StatefulSet serves. Scaling down deletes a volume, so it must hold no other's rows.
 	tableAnnotation = "weir/table"
-
-	firstLook, slowestLook = 100 * time.Millisecond, 2 * time.Second
 )
 
 // StatefulSet returns a provider that scales the StatefulSet [NAMESPACE/]NAME by kubectl. Its nodes are named after
@@ -55,6 +51,8 @@ type set struct {
 	Spec struct {
 		Replicas int
 		Ordinals struct{ Start int }
+
+		VolumeClaimTemplates []struct{ Metadata struct{ Name string } }
 	}
 	Status struct{ ObservedGeneration int64 }
 }
@@ -70,10 +68,13 @@ func (s *statefulSet) Acquire(ctx context.Context, table string, have []Node) (N
 				return 0, s.errorf("it has been scaled down past the pod %s, which the table still has as a node", s.node(wanted).Name)
 			}
 		}
-		return max(now.end(), wanted+1), nil
+		if wanted < now.end() {
+			return now.end(), nil
+		}
+		return wanted + 1, s.await(ctx, table, wanted, s.leftOver)
 	})
 	if err == nil {
-		err = s.await(ctx, table, wanted)
+		err = s.await(ctx, table, wanted, s.unready)
 	}
 	if err != nil {
 		return Node{}, err
@@ -169,94 +170,6 @@ func (s *statefulSet) read(ctx context.Context, table string) (now set, err erro
 	default:
 		return now, s.errorf("it serves the table %q, as its annotation %s says; give each table a StatefulSet of its own", owner, tableAnnotation)
 	}
-}
-
-// await returns once a pod is ready. If it gives up, the pod is still asked for, and the next Acquire waits for it again.
-func (s *statefulSet) await(ctx context.Context, table string, ordinal int) error {
-	limited, cancel := context.WithTimeout(ctx, changeLimit)
-	defer cancel()
-	name, why := s.node(ordinal).Name, "it has not been seen"
-	for range retry.Backoff(firstLook, slowestLook).Tries(limited) {
-		now, err := s.read(limited, table)
-		if err == nil && ordinal >= now.end() {
-			return s.errorf("it was scaled down while the pod %s was starting", name)
-		}
-		var obstacle string
-		if err == nil {
-			obstacle, err = s.obstacle(limited, now, name)
-		}
-		switch {
-		case err == nil && obstacle == "":
-			return nil
-		case err == nil:
-			why = obstacle
-		case isForbidden(err):
-			return err
-		case limited.Err() == nil: // the API server may be back soon
-			why = err.Error()
-		}
-	}
-	return s.errorf("the pod %s is not ready: %s: %w", name, plain(why), cmp.Or(ctx.Err(), fmt.Errorf("gave up after %v", changeLimit)))
-}
-
-func isForbidden(err error) bool { return strings.Contains(err.Error(), "(Forbidden)") }
-
-// obstacle says why a pod cannot be used yet, or nothing if it can.
-func (s *statefulSet) obstacle(ctx context.Context, now set, name string) (string, error) {
-	if now.Status.ObservedGeneration < now.Metadata.Generation { // it may be about to delete a pod of this name that was given back
-		return "the StatefulSet's controller has not acted", nil
-	}
-	var p *pod
-	if err := s.kubectl(ctx, &p, "get", "pod/"+name, "--ignore-not-found"); err != nil {
-		return "", err
-	}
-	if p != nil {
-		return p.obstacle(), nil
-	}
-	var events struct{ Items []struct{ Message string } }
-	selector := "--field-selector=reason=FailedCreate,involvedObject.uid=" + now.Metadata.UID
-	if err := s.kubectl(ctx, &events, "get", "events", selector); err != nil && !isForbidden(err) {
-		return "", err
-	}
-	for _, event := range slices.Backward(events.Items) {
-		if strings.Contains(event.Message, " "+name+" ") {
-			return event.Message, nil
-		}
-	}
-	return "it has not been made", nil
-}
-
-// A pod is what matters here of one.
-type pod struct {
-	Metadata struct{ DeletionTimestamp string }
-	Status   struct {
-		Phase             string
-		Conditions        []struct{ Type, Status, Message string }
-		ContainerStatuses []struct {
-			State struct {
-				Waiting struct{ Reason, Message string }
-			}
-		}
-	}
-}
-
-func (p *pod) obstacle() string {
-	if p.Metadata.DeletionTimestamp != "" {
-		return "an earlier pod of that name is still ending"
-	}
-	why := "it is " + cmp.Or(p.Status.Phase, "Pending")
-	for _, c := range p.Status.Conditions {
-		if c.Type == "Ready" && c.Status == "True" {
-			return ""
-		}
-		if c.Status == "False" {
-			why = cmp.Or(c.Message, why)
-		}
-	}
-	for _, c := range p.Status.ContainerStatuses {
-		why = cmp.Or(c.State.Waiting.Message, c.State.Waiting.Reason, why)
-	}
-	return why
 }
 
 // kubectl runs in the user's own context, and decodes any answer into the object unless that is nil.
