@@ -2,9 +2,13 @@ package file_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime/metrics"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -87,4 +91,56 @@ func TestDamagedParquetIsAnError(t *testing.T) {
 			}
 		}
 	}
+}
+
+// writtenByPeers returns files that all have the same rows, and those rows.
+func writtenByPeers(t *testing.T, rows int) (paths []string, want string) {
+	dir := t.TempDir()
+	cmd := exec.Command(shared.Python(t), "testdata/write_parquet.py", dir, strconv.Itoa(rows))
+	cmd.Stderr = os.Stderr
+	want = string(must(cmd.Output()))
+	paths = must(filepath.Glob(filepath.Join(dir, "*.parquet")))
+	expect(t, len(paths), 72)
+	return paths, want
+}
+
+func TestParquetInEveryEncodingAndCodec(t *testing.T) {
+	shared.Long(t)
+	paths, want := writtenByPeers(t, 3000)
+	for _, path := range paths {
+		if _, rows := load(t, file.Input{Path: path}); show(rows) != want {
+			t.Errorf("%s reads as other rows", filepath.Base(path))
+		}
+	}
+}
+
+// Pages seldom have checksums, so a damaged length reaches the decoders.
+func TestADamagedPageTakesLittleMemory(t *testing.T) {
+	shared.Long(t)
+	paths, _ := writtenByPeers(t, 12)
+	for _, path := range paths {
+		if name := filepath.Base(path); !strings.HasPrefix(name, "arrow-none") && !strings.Contains(name, "2.0-dictionary") {
+			continue
+		}
+		good := must(os.ReadFile(path))
+		footer := len(good) - 8 - int(binary.LittleEndian.Uint32(good[len(good)-8:]))
+		for at := 4; at < footer; at++ {
+			damaged := bytes.Clone(good)
+			copy(damaged[at:], "\xfe\xff\xff\xff\x07") // as a run or a count, a thousand million
+			check(os.WriteFile(path, damaged, 0o600))
+			before := allocated()
+			if _, _, err := tryLoad(file.Input{Path: path}); err != nil && !diag.IsBadInput(err) {
+				t.Errorf("%s: damage at byte %d gives %v", path, at, err)
+			}
+			if used := allocated() - before; used > 64<<20 {
+				t.Fatalf("%s: damage at byte %d takes %d MiB", path, at, used>>20)
+			}
+		}
+	}
+}
+
+func allocated() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
 }

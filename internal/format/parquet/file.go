@@ -1,5 +1,5 @@
-// Package parquet reads and writes Parquet files. parquet-go handles pages, encodings and
-// compression; this package maps types and nesting, and guards against damaged files.
+// Package parquet reads and writes Parquet files. parquet-go writes them, and reads footers and encodings.
+// This package maps types and nesting, and reads pages itself, so that a damaged one cannot take all the memory.
 package parquet
 
 import (
@@ -11,19 +11,13 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
-	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/diag"
 	"github.com/weir/weir/internal/format"
 )
 
-const (
-	maxFooter     = 256 << 20
-	maxPage       = 512 << 20
-	maxPageValues = 1 << 26
-	maxPageHeader = 16 << 20
-)
+const maxFooter = 256 << 20
 
 type file struct {
 	name    string
@@ -96,44 +90,6 @@ func checkFooter(in *io.SectionReader) error {
 		return fmt.Errorf("its footer is damaged (%w)", err)
 	}
 	return nil
-}
-
-// checkPages reads the headers of a column chunk's pages before the library allocates what they ask for.
-func (f *file) checkPages(chunk *meta.ColumnMetaData) error {
-	at := chunk.DataPageOffset
-	if chunk.DictionaryPageOffset != 0 {
-		at = chunk.DictionaryPageOffset
-	}
-	end := at + chunk.TotalCompressedSize
-	if at < 0 || end < at || end > f.parquet.Size() {
-		return errors.New("a column lies outside the file")
-	}
-	for at < end {
-		header, size, err := f.pageHeader(at, end)
-		count := max(header.DataPageHeader.V.NumValues, header.DataPageHeaderV2.V.NumValues, header.DictionaryPageHeader.V.NumValues)
-		switch at += int64(size) + int64(header.CompressedPageSize); {
-		case err != nil:
-			return fmt.Errorf("a page's header is damaged (%w)", err)
-		case header.CompressedPageSize < 0 || at > end:
-			return errors.New("a page lies outside its column")
-		case max(header.CompressedPageSize, header.UncompressedPageSize) > maxPage || count > maxPageValues:
-			return fmt.Errorf("a page is larger than the limit of %d MiB or %d values", maxPage>>20, maxPageValues)
-		}
-	}
-	return nil
-}
-
-func (f *file) pageHeader(at, end int64) (header meta.PageHeader, size int, err error) {
-	for limit := int64(256); ; limit *= 16 {
-		data := make([]byte, min(limit, end-at))
-		if _, err := f.parquet.ReadAt(data, at); err != nil {
-			return header, 0, err
-		}
-		in := new(thrift.CompactProtocol).NewReaderFromBytes(data)
-		if err = thrift.NewDecoder(in).Decode(&header); err == nil || limit >= min(end-at, maxPageHeader) {
-			return header, in.BytesRead(), err
-		}
-	}
 }
 
 func (f *file) Schema() batch.Schema { return f.schema }

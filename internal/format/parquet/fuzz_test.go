@@ -21,7 +21,7 @@ func openBytes(data []byte) (format.File, error) {
 	return Open("f.parquet", io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), format.ReadOptions{})
 }
 
-// unguarded returns a file whose pages are plain and have no checksums, so that a changed byte gets as far as our code.
+// unguarded returns a file whose pages have no checksums, so that a changed byte gets as far as our code.
 func unguarded[T any](t testing.TB, version int, rows ...T) []byte {
 	var out bytes.Buffer
 	fuzztest.Must(t, parquet.Write(&out, rows, parquet.DataPageVersion(version), parquet.DataPageStatistics(false)))
@@ -31,7 +31,7 @@ func unguarded[T any](t testing.TB, version int, rows ...T) []byte {
 	f := opened.(*file)
 	for _, chunk := range f.parquet.Metadata().RowGroups[0].Columns {
 		for _, at := range []int64{chunk.MetaData.DictionaryPageOffset, chunk.MetaData.DataPageOffset} {
-			if header, size, err := f.pageHeader(at, int64(len(data))); at > 0 && err == nil {
+			if header, size, err := readPageHeader(f.parquet, at, int64(len(data))); at > 0 && err == nil {
 				sum := binary.AppendVarint(nil, int64(header.CRC))
 				zero := append(bytes.Repeat([]byte{0x80}, len(sum)-1), 0)
 				copy(data[at:], bytes.Replace(data[at:at+int64(size)], sum, zero, 1))
@@ -60,9 +60,15 @@ func FuzzRead(f *testing.F) {
 		Old  deprecated.Int96 `parquet:"old"`
 		On   bool             `parquet:"on"`
 	}
+	type packed struct {
+		ID    int64   `parquet:"id,delta,lz4"`
+		Name  string  `parquet:"name,delta"`
+		Share float64 `parquet:"share,split,zstd"`
+	}
 	for version := 1; version <= 2; version++ {
 		f.Add(unguarded(f, version, nested{[][]int32{{1, 2}, {}}, map[string]*int64{"a": nil}}, nested{}))
 		f.Add(unguarded(f, version, numbers{1, -150, [16]byte{15: 7}, 0.5}, numbers{Count: 1 << 63}))
+		f.Add(unguarded(f, version, packed{7, "ship", 0.5}, packed{900, "shore", 1}, packed{}))
 		f.Add(unguarded(f, version, others{"a", time.UnixMilli(1e12), 19000, deprecated.Int96{2: 2440588}, true}, others{Name: "é"}))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

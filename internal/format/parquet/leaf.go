@@ -1,75 +1,90 @@
 package parquet
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
-	"github.com/parquet-go/parquet-go"
+	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/weir/weir/internal/batch"
 )
 
-// A leaf reads one leaf column of a row group, a page at a time. A page is a list of
-// entries, each a value or a mark of where a NULL or an empty list is.
+// A leaf reads one leaf column, a row group at a time.
 type leaf struct {
-	node  *node
-	pages parquet.Pages
+	node    *node
+	pages   pages
+	storage storage
 
 	plain, dictionary values
-	known             parquet.Dictionary // the one that dictionary holds
-	from              *values            // plain or dictionary
+	known             int     // how many values dictionary has
+	from              *values // plain or dictionary
 
-	picks                    []int32 // for each entry, its place in from, or 0 if it has no value
+	picks                    []int32 // for each entry of the page, its place in from, or 0 if it has no value
 	definitions, repetitions []byte  // empty if they are all 0
 	at                       int
 	ended                    bool
 }
 
-func newLeaf(n *node, chunk parquet.ColumnChunk) *leaf {
-	return &leaf{node: n, pages: chunk.Pages(), plain: values{Vector: batch.NewVector(n.Type)}, dictionary: values{Vector: batch.NewVector(n.Type)}}
+func newLeaf(n *node) *leaf {
+	return &leaf{
+		node: n, pages: pages{node: n}, storage: storage{physical: n.physical},
+		plain: values{Vector: batch.NewVector(n.Type)}, dictionary: values{Vector: batch.NewVector(n.Type)},
+	}
 }
 
 var errShortColumn = errors.New("a column has fewer rows than its row group")
 
+func (l *leaf) open(f *file, chunk *meta.ColumnMetaData) error {
+	l.picks, l.at, l.known, l.ended = l.picks[:0], 0, 0, false
+	return l.blame(l.pages.open(f.parquet, f.parquet.Size(), chunk))
+}
+
+func (l *leaf) blame(err error) error {
+	if err != nil {
+		return fmt.Errorf("column %q: %w", l.node.Name, err)
+	}
+	return nil
+}
+
 // ready loads pages until there is an entry to read, or none are left.
 func (l *leaf) ready() error {
-	for l.at == len(l.picks) && !l.ended {
-		page, err := l.pages.ReadPage()
-		if l.ended = errors.Is(err, io.EOF); l.ended {
+	for l.at == len(l.picks) {
+		if l.ended = l.pages.ended(); l.ended {
 			break
-		} else if err != nil {
-			return err
 		}
-		err = l.load(page)
-		parquet.Release(page)
-		if err != nil {
-			return err
+		if err := l.load(); err != nil {
+			return l.blame(err)
 		}
 	}
 	return nil
 }
 
-func (l *leaf) load(page parquet.Page) error {
-	entries, count := int(page.NumValues()), int(page.NumValues()-page.NumNulls())
-	l.definitions = append(l.definitions[:0], page.DefinitionLevels()...)
-	l.repetitions = append(l.repetitions[:0], page.RepetitionLevels()...)
-	data := page.Data()
-	if dictionary := page.Dictionary(); dictionary == nil {
-		l.from, l.picks = &l.plain, batch.Sequence(l.picks, count)
-		l.fill(l.from, page, count)
-	} else {
-		if dictionary != l.known {
-			l.fill(&l.dictionary, dictionary.Page(), dictionary.Len())
-		}
-		l.from, l.known, l.picks = &l.dictionary, dictionary, append(l.picks[:0], data.Int32()[:count]...)
-		if size := dictionary.Len(); slices.ContainsFunc(l.picks, func(i int32) bool { return uint(i) >= uint(size) }) {
-			return fmt.Errorf("column %q refers to a value that its dictionary lacks", l.node.Name)
-		}
+func (l *leaf) load() error {
+	p, err := l.pages.next()
+	if err != nil {
+		return err
 	}
-	l.picks, l.at = batch.Resized(l.picks, entries), 0
-	for i := entries - 1; i >= count; i-- { // spread the values among the entries
+	if p.isDictionary {
+		l.known = p.entries
+		return l.fill(&l.dictionary, p.values, p.entries)
+	}
+	if l.repetitions, err = p.repetitions.levels(l.repetitions, l.node.repeats, p.entries); err != nil {
+		return err
+	}
+	if l.definitions, err = p.definitions.levels(l.definitions, l.node.present, p.entries); err != nil {
+		return err
+	}
+	count := p.entries
+	if l.node.present > 0 {
+		count = bytes.Count(l.definitions, []byte{l.node.present})
+	}
+	if err := l.loadValues(p.values, count); err != nil {
+		return err
+	}
+	l.picks, l.at = batch.Resized(l.picks, p.entries), 0
+	for i := p.entries - 1; i >= count; i-- { // spread the values among the entries
 		if l.definitions[i] == l.node.present {
 			count--
 			l.picks[i] = l.picks[count]
@@ -80,14 +95,35 @@ func (l *leaf) load(page parquet.Page) error {
 	return nil
 }
 
-// fill converts count values. It leaves at least one in place, for an entry with no value to pick.
-func (l *leaf) fill(out *values, page parquet.Page, count int) {
-	out.Reset(count)
-	if out.bad = nil; count > 0 {
-		l.node.convert(out, page.Data())
-	} else {
-		out.Reset(1)
+// loadValues sets from, and one pick for each of count values.
+func (l *leaf) loadValues(e encoded, count int) (err error) {
+	if !e.isPicks() || count == 0 {
+		if err := l.fill(&l.plain, e, count); err != nil {
+			return err
+		}
+		l.from, l.picks = &l.plain, batch.Sequence(l.picks, count)
+		return nil
 	}
+	l.from = &l.dictionary
+	if l.picks, err = e.picks(l.picks, count); slices.ContainsFunc(l.picks, func(i int32) bool { return uint(i) >= uint(l.known) }) {
+		return errors.New("a page refers to a value that its dictionary lacks")
+	}
+	return err
+}
+
+// fill converts count values. It leaves at least one in place, for an entry with no value to pick.
+func (l *leaf) fill(out *values, e encoded, count int) error {
+	if out.bad = nil; count == 0 {
+		out.Reset(1)
+		return nil
+	}
+	stored, err := l.storage.decode(e, count)
+	if err != nil {
+		return err
+	}
+	out.Reset(count)
+	l.node.convert(out, stored)
+	return nil
 }
 
 // definition and repetition give the levels of the next entry.

@@ -17,11 +17,10 @@ type reader struct {
 	file    *file
 	request format.Request
 	nodes   []*node // for each of the request's columns, or nil for one to skip
-	parts   []*node // the file's leaves
+	leaves  []*leaf // for each of the file's, or nil for one that is not read
 
-	leaves     []*leaf // in the current row group; nil for those not read
-	group      int     // the next one
-	left, done int64   // rows in the current group, and before this point in the file
+	group      int   // the next one
+	left, done int64 // rows in the current group, and before this point in the file
 }
 
 func newReader(f *file, request format.Request, positions []int) (*reader, error) {
@@ -29,7 +28,7 @@ func newReader(f *file, request format.Request, positions []int) (*reader, error
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{file: f, request: request, nodes: make([]*node, len(positions)), parts: leaves, leaves: make([]*leaf, len(leaves))}
+	r := &reader{file: f, request: request, nodes: make([]*node, len(positions)), leaves: make([]*leaf, len(leaves))}
 	for i, c := range request.Columns {
 		if !c.Wanted && !request.CheckAll {
 			continue
@@ -38,26 +37,25 @@ func newReader(f *file, request format.Request, positions []int) (*reader, error
 		if r.nodes[i] = n; n.unsigned64 && c.Type.Kind != batch.Int {
 			n.Type, n.convert = batch.DecimalOf(0), convertWideUnsigned
 		}
+		for at := n.first; at < n.end; at++ {
+			r.leaves[at] = newLeaf(leaves[at])
+		}
 	}
 	return r, nil
 }
 
 func (r *reader) nextGroup() error {
-	r.Close()
-	group, chunks := r.file.parquet.RowGroups()[r.group], r.file.parquet.Metadata().RowGroups[r.group].Columns
+	group := &r.file.parquet.Metadata().RowGroups[r.group]
 	r.group++
-	if r.left = group.NumRows(); r.left <= 0 {
+	if r.left = group.NumRows; r.left <= 0 {
 		return nil
 	}
-	for _, n := range r.nodes {
-		if n == nil {
+	for i, l := range r.leaves {
+		if l == nil {
 			continue
 		}
-		for i := n.first; i < n.end; i++ {
-			if err := r.file.checkPages(&chunks[i].MetaData); err != nil {
-				return err
-			}
-			r.leaves[i] = newLeaf(r.parts[i], group.ColumnChunks()[i])
+		if err := l.open(r.file, &group.Columns[i].MetaData); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -80,13 +78,7 @@ func (r *reader) Skip(ctx context.Context, offset int64) (err error) {
 	return err
 }
 
-func (r *reader) Close() {
-	for i, l := range r.leaves {
-		if l != nil {
-			_, r.leaves[i] = l.pages.Close(), nil // it only returns buffers to a pool
-		}
-	}
-}
+func (r *reader) Close() {}
 
 type cursor struct {
 	reader *reader

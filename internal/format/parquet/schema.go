@@ -3,6 +3,7 @@ package parquet
 import (
 	"fmt"
 
+	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -17,8 +18,10 @@ type node struct {
 	first, end int
 	// present is the definition level from which the value is not NULL. One more means that a list has elements.
 	present byte
-	repeats byte // a list: the repetition level of its second and later elements
+	// repeats is the repetition level of a list's second and later elements. For a leaf, it is that of the innermost list.
+	repeats byte
 
+	physical   parquet.Type
 	convert    converter
 	unsigned64 bool
 }
@@ -68,6 +71,7 @@ func (w *schemaWalker) value(e *meta.SchemaElement, at levels) (*node, error) {
 		return nil, fmt.Errorf("it nests deeper than the limit of %d levels", batch.MaxDepth)
 	case e.Type.Valid:
 		n := &node{Column: batch.Column{Name: e.Name}, first: len(w.leaves), end: len(w.leaves) + 1, present: at.definition}
+		n.repeats, n.physical = at.repetition, physicalType(e)
 		n.Type, n.convert = leafType(e)
 		integer, _ := logicalType(e).(*meta.IntType)
 		n.unsigned64 = integer != nil && !integer.IsSigned && e.Type.V == meta.Int64
