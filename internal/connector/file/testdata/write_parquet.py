@@ -21,7 +21,7 @@ ENCODINGS: dict[str, dict[str, Any]] = {
 
 
 def row(n: int, dice: random.Random) -> dict[str, Any]:
-    def maybe(value: Any) -> Any:
+    def maybe(value: object) -> object:
         return None if dice.random() < 0.2 or n // 700 == 1 else value  # some pages have no values
 
     return {
