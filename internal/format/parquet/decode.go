@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
@@ -52,22 +53,25 @@ func (e encoded) levels(out []byte, most byte, count int) (_ []byte, err error) 
 	if err != nil {
 		return nil, err
 	}
-	return out[:count], nil
+	if out = out[:count]; slices.Max(out) > most {
+		return nil, errors.New("a page nests deeper than its column")
+	}
+	return out, nil
 }
 
 func (e encoded) isPicks() bool {
 	return e.encoding == meta.RLEDictionary || e.encoding == meta.PlainDictionary
 }
 
-// picks returns count places in a dictionary.
-func (e encoded) picks(out []int32, count int) ([]int32, error) {
+// picks returns count places in a dictionary of so many values.
+func (e encoded) picks(out []int32, count, known int) ([]int32, error) {
 	switch {
-	case len(e.data) == 0:
-		return nil, errShortPage
-	case e.data[0] == 0: // they take no bits, and some writers leave out the runs
+	case known == 1, known > 1 && len(e.data) > 0 && e.data[0] == 0: // they are all 0, and some writers leave out the runs
 		out = batch.Resized(out, count)
 		clear(out)
 		return out, nil
+	case len(e.data) == 0:
+		return nil, errShortPage
 	}
 	width := int(e.data[0])
 	runs, err := cutRuns(e.data[1:], width, count)
@@ -77,7 +81,10 @@ func (e encoded) picks(out []int32, count int) ([]int32, error) {
 	if err != nil {
 		return nil, err
 	}
-	return out[:count], nil
+	if out = out[:count]; slices.ContainsFunc(out, func(i int32) bool { return uint(i) >= uint(known) }) {
+		return nil, errors.New("a page refers to a value that its dictionary lacks")
+	}
+	return out, nil
 }
 
 // A storage decodes the values of one leaf. They last until the next call.
@@ -108,7 +115,7 @@ func physicalType(e *meta.SchemaElement) parquet.Type {
 }
 
 func (s *storage) decode(e encoded, count int) (out encoding.Values, err error) {
-	if e.data, err = bounded(e, count); err != nil {
+	if e.data, err = bounded(e, s.physical.Kind(), count); err != nil {
 		return out, err
 	}
 	how := parquet.LookupEncoding(e.encoding)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -105,9 +104,7 @@ func (l *leaf) loadValues(e encoded, count int) (err error) {
 		return nil
 	}
 	l.from = &l.dictionary
-	if l.picks, err = e.picks(l.picks, count); slices.ContainsFunc(l.picks, func(i int32) bool { return uint(i) >= uint(l.known) }) {
-		return errors.New("a page refers to a value that its dictionary lacks")
-	}
+	l.picks, err = e.picks(l.picks, count, l.known)
 	return err
 }
 

@@ -9,8 +9,8 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 )
 
-// The library's decoders allocate whatever a run's length says, which in a damaged page may be gigabytes.
-// So the lengths are checked here first, against the number of values that the page should have.
+// The library's decoders trust the lengths in a page. With a damaged one they may allocate gigabytes, or read past the page's end.
+// So the lengths are checked here first, against the page's size and the number of values that it should have.
 
 // spareValues is how far a last run may go past a page's values. Writers fill their last group, of 8 or 256.
 const spareValues = 1 << 12
@@ -18,21 +18,37 @@ const spareValues = 1 << 12
 var errLongRun = errors.New("a page has more values than its header says")
 
 // bounded returns a page's values, without what follows them, if they are safe to decode.
-func bounded(e encoded, count int) (data []byte, err error) {
+func bounded(e encoded, kind parquet.Kind, count int) ([]byte, error) {
 	switch e.encoding {
-	case meta.RLE: // booleans, after their size in bytes
-		if len(e.data) < 4 {
-			return nil, errShortPage
+	case meta.Plain:
+		if kind == parquet.ByteArray {
+			return cutStrings(e.data, count)
 		}
-		var runs []byte
-		runs, err = cutRuns(e.data[4:], 1, count)
+	case meta.RLE:
+		if kind != parquet.Boolean {
+			return nil, errors.New("a page has an encoding that is only for booleans")
+		}
+		runs, err := cutRuns(e.data[min(4, len(e.data)):], 1, count) // after their size in bytes
 		return append(binary.LittleEndian.AppendUint32(nil, uint32(len(runs))), runs...), err
-	case meta.DeltaBinaryPacked, meta.DeltaLengthByteArray:
-		_, err = skipDeltas(e.data, count)
-	case meta.DeltaByteArray:
-		err = checkPrefixes(e.data, count)
+	case meta.DeltaBinaryPacked:
+		_, err := skipDeltas(e.data, count)
+		return e.data, err
+	case meta.DeltaLengthByteArray, meta.DeltaByteArray:
+		return cutDeltaStrings(e, count)
 	}
-	return e.data, err
+	return e.data, nil
+}
+
+// cutStrings returns the first count strings, each after its length.
+func cutStrings(data []byte, count int) ([]byte, error) {
+	at := 0
+	for ; count > 0 && at+4 <= len(data); count-- {
+		at += 4 + int(binary.LittleEndian.Uint32(data[at:]))
+	}
+	if count > 0 || at > len(data) {
+		return nil, errShortPage
+	}
+	return data[:at], nil
 }
 
 // cutRuns returns the runs that hold the first count values, each of width bits.
@@ -91,22 +107,46 @@ func skipDeltas(data []byte, count int) (rest []byte, err error) {
 	return data, nil
 }
 
-// checkPrefixes checks strings that each begin as the one before does: how much they share, then how much each adds.
-func checkPrefixes(data []byte, count int) error {
-	rest, err := skipDeltas(data, count)
+// cutDeltaStrings returns count strings whose lengths all come first. In DELTA_BYTE_ARRAY, those are only of what each adds,
+// and follow a list of how much each shares with the one before.
+func cutDeltaStrings(e encoded, count int) (_ []byte, err error) {
+	var shared []int32
+	rest := e.data
+	if e.encoding == meta.DeltaByteArray {
+		if shared, rest, err = readLengths(rest, count); err != nil {
+			return nil, err
+		}
+	}
+	added, rest, err := readLengths(rest, count)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if _, err := skipDeltas(rest, count); err != nil {
-		return err
-	}
-	shared, err := parquet.DeltaBinaryPacked.DecodeInt32(nil, data[:len(data)-len(rest)])
-	size := 0
-	for _, n := range shared {
-		size += int(max(n, 0))
+	stored, size, length := 0, 0, 0
+	for i, n := range added {
+		kept := 0
+		if shared != nil {
+			kept = int(shared[i])
+		}
+		if n < 0 || kept < 0 || kept > length {
+			return nil, errors.New("a page has a string of impossible length")
+		}
+		length = kept + int(n)
+		if stored, size = stored+int(n), size+length; stored > len(rest) {
+			return nil, errShortPage
+		}
 	}
 	if size > maxPage {
-		return fmt.Errorf("a page is larger than the limit of %d MiB", maxPage>>20)
+		return nil, fmt.Errorf("a page is larger than the limit of %d MiB", maxPage>>20)
 	}
-	return err
+	return e.data[:len(e.data)-len(rest)+stored], nil
+}
+
+func readLengths(data []byte, count int) (lengths []int32, rest []byte, err error) {
+	if rest, err = skipDeltas(data, count); err == nil {
+		lengths, err = parquet.DeltaBinaryPacked.DecodeInt32(nil, data)
+	}
+	if err == nil && len(lengths) < count {
+		err = errShortPage
+	}
+	return lengths, rest, err
 }
