@@ -14,6 +14,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/apache/datasketches-go/hll"
+
+	"github.com/weir/weir/internal/shared"
 )
 
 var rewrite = flag.Bool("rewrite", false, "write the stored sketches of the present version, if testdata has none")
@@ -226,9 +230,38 @@ func exercise(t *testing.T, data []byte) {
 	s.Append(make([]byte, 0, s.Bytes()))
 }
 
+// lopsided returns an HLL of items that were picked so that half of its buckets lie far above the rest.
+func lopsided() *Sketch {
+	s := Spec{Kind: HLL, Of: "text", Error: 0.2, Confidence: 0.9}.New()
+	one := must(hll.NewHllSketch(8, hll.TgtHllTypeHll8))
+	for hash, picked := uint64(0), 0; picked < 180; hash++ {
+		_, _ = one.Reset(), one.UpdateUInt64(hash)
+		if coupon := must(one.ToCompactSlice()); coupon[11]>>2 >= 15 {
+			_, picked = s.Add(&Item{Hash: hash}), picked+1
+		}
+	}
+	return s
+}
+
+func TestALopsidedHLLReadsBack(t *testing.T) {
+	shared.Long(t)
+	s := lopsided()
+	data := s.Append(nil)
+	if len(data) < 256 {
+		t.Fatalf("it fits in %d bytes, and so is not lopsided", len(data))
+	}
+	if got, want := must(must(Decode(string(data))).Distinct()), must(s.Distinct()); got != want {
+		t.Errorf("it counts %d, and counted %d", got, want)
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	for _, data := range samples() {
 		f.Add(data)
+	}
+	if !testing.Short() {
+		data := lopsided().Append(nil)
+		f.Add(data[:len(data)-crc32.Size])
 	}
 	f.Fuzz(exercise)
 }

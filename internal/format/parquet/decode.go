@@ -60,7 +60,7 @@ func (e encoded) levels(out []byte, most byte, count int) (_ []byte, err error) 
 }
 
 func (e encoded) isPicks() bool {
-	return e.encoding == meta.RLEDictionary || e.encoding == meta.PlainDictionary
+	return e.encoding == meta.RLEDictionary || e.encoding == meta.PlainDictionary //nolint:staticcheck // older files have it
 }
 
 // picks returns count places in a dictionary of so many values.
