@@ -42,14 +42,14 @@ func (h *hyperLogLog) merge(other body) error {
 func (h *hyperLogLog) append(dst []byte) []byte {
 	packed, err := h.GetResult(hll.TgtHllTypeHll4)
 	if err != nil { // too many buckets lie far above the least, as they do for no items that hash at random
-		packed = sure(h.GetResult(hll.TgtHllTypeHll8))
+		packed = sure(h.GetResult(hll.TgtHllTypeHll6))
 	}
 	return append(dst, sure(packed.ToCompactSlice())...)
 }
 
 // wellFormed holds the sizes in the header to the length, since DataSketches would allocate whatever those said.
 func (h *hyperLogLog) wellFormed(data []byte) bool {
-	const lgK, flags, listCount, leastValue, form, setCount, overflowCount, compact, wide = 3, 5, 6, 6, 7, 8, 36, 8, 10
+	const lgK, flags, listCount, leastValue, form, setCount, overflowCount, compact, wide = 3, 5, 6, 6, 7, 8, 36, 8, 6
 	if len(data) <= form || int(data[lgK]) != h.GetLgConfigK() || data[flags]&compact == 0 && data[form] != wide {
 		return false
 	}
@@ -60,8 +60,8 @@ func (h *hyperLogLog) wellFormed(data []byte) bool {
 		return length == 12+4*countAt(data, setCount)
 	case 2: // four bits a bucket, over the least value, which no stream raises so far
 		return length == 40+1<<data[lgK]/2+4*countAt(data, overflowCount) && data[leastValue] < 48
-	case wide: // a byte a bucket, which is never marked compact
-		return length == 40+1<<data[lgK] && data[leastValue] == 0 && slices.Max(data[40:]) < 64
+	case wide: // six bits a bucket, which is never marked compact. With eight, DataSketches would trust the header's totals.
+		return length == 41+3<<data[lgK]/4 && data[leastValue] == 0
 	}
 	return false
 }

@@ -247,8 +247,8 @@ func TestALopsidedHLLReadsBack(t *testing.T) {
 	shared.Long(t)
 	s := lopsided()
 	data := s.Append(nil)
-	if len(data) < 256 {
-		t.Fatalf("it fits in %d bytes, and so is not lopsided", len(data))
+	if _, err := s.body.(*hyperLogLog).GetResult(hll.TgtHllTypeHll4); err == nil {
+		t.Fatal("it fits in four bits a bucket, and so is not lopsided")
 	}
 	if got, want := must(must(Decode(string(data))).Distinct()), must(s.Distinct()); got != want {
 		t.Errorf("it counts %d, and counted %d", got, want)
