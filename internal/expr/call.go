@@ -62,7 +62,7 @@ func (at site) callWithState(result batch.Type, canFail bool, newKernel func() k
 
 // spell writes the site as SQL, with the given arguments.
 func (at site) spell(args []string) string {
-	if isPlainName(at.name) && at.name != "like" && at.name != "ilike" || len(args) == 1 {
+	if isPlainName(at.name) && at.name != "like" && at.name != "ilike" || len(args) < 2 {
 		return at.name + "(" + strings.Join(args, ", ") + ")"
 	}
 	return args[0] + " " + strings.ToUpper(at.name) + " " + strings.Join(args[1:], " ESCAPE ")

@@ -22,6 +22,9 @@ import (
 func TestExamples(t *testing.T) {
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		var in input
+		if strings.Contains(path, "Fuzz") { // the fuzzer's inputs
+			return
+		}
 		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
 			if d.Cmd == "input" {
 				in = readInput(t, d.Input)

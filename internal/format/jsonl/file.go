@@ -17,6 +17,7 @@ import (
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/cell"
 	"github.com/weir/weir/internal/format/text"
+	"github.com/weir/weir/internal/prose"
 )
 
 type file struct {
@@ -101,7 +102,7 @@ func parseRecord(parser *fastjson.Parser, record []byte) (*fastjson.Value, error
 	}
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("the row %s is not valid JSON: %s", cell.Quote(record), innermost(err))
+		return nil, fmt.Errorf("the row %s is not valid JSON: %s", cell.Quote(record), prose.Printable(innermost(err)))
 	case value.Type() != fastjson.TypeObject:
 		return nil, fmt.Errorf(`the row %s is not a JSON object, such as {"name": "value"}`, cell.Quote(record))
 	}
