@@ -13,17 +13,15 @@ import (
 	"testing"
 
 	"github.com/weir/weir/internal/search"
+	"github.com/weir/weir/internal/shared"
 )
-
-// corpus is in the shared folder beside the repository.
-const corpus = "../../../shared/placement/corpus"
 
 // knownResults returns what a MILP solver found for each problem of a tier.
 func knownResults(t testing.TB, tier string) map[string]search.Result {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join(corpus, tier, "known.json"))
+	data, err := os.ReadFile(filepath.Join(shared.Path(t, "placement/corpus"), tier, "known.json"))
 	if os.IsNotExist(err) && os.Getenv("CI") == "" {
-		t.Skipf("no corpus at %s", corpus)
+		t.Fatal(err)
 	}
 	var known map[string]search.Result
 	if err == nil {
@@ -37,7 +35,7 @@ func knownResults(t testing.TB, tier string) map[string]search.Result {
 
 func corpusFile(t testing.TB, tier, name string) []byte {
 	t.Helper()
-	file, err := os.Open(filepath.Join(corpus, tier, name+".json.gz"))
+	file, err := os.Open(filepath.Join(shared.Path(t, "placement/corpus"), tier, name+".json.gz"))
 	if err != nil {
 		t.Fatal(err)
 	}
