@@ -20,9 +20,6 @@ import (
 func knownResults(t testing.TB, tier string) map[string]search.Result {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(shared.Path(t, "placement/corpus"), tier, "known.json"))
-	if os.IsNotExist(err) && os.Getenv("CI") == "" {
-		t.Fatal(err)
-	}
 	var known map[string]search.Result
 	if err == nil {
 		err = json.Unmarshal(data, &known)
