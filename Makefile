@@ -1,10 +1,10 @@
 # The Go toolchain alone builds and tests Weir. The other targets install what they need into .tools.
 
-GOLANGCI_VERSION := v2.12.2
+GOLANGCI_VERSION := 2.12.2
 NODE_TOOLS := eslint@9.39.1 @eslint/js@9.39.1 typescript@5.9.3
 NODE_BIN := .tools/node/node_modules/.bin
 PYTHON := .tools/venv/bin/python
-LINTER := .tools/bin/golangci-lint
+LINTER := .tools/linter/bin/golangci-lint
 SCRIPTS := $(shell git ls-files '*.py')
 CLUSTER := python3 integration/cluster/cluster.py
 export PYTHONDONTWRITEBYTECODE := 1
@@ -59,8 +59,10 @@ $(NODE_BIN)/eslint:
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
+# Building it takes minutes, so conda-forge's build comes first.
 $(LINTER):
-	GOBIN=$(CURDIR)/.tools/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/linter --channel conda-forge golangci-lint=$(GOLANGCI_VERSION) || \
+		GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)
 
 # Refreshes the schemas and the reference pages from the code that they describe, and the linter's rules from the floors.
 generate:
