@@ -28,8 +28,12 @@ type target struct{ system, processor string }
 var targets = []target{{"linux", "amd64"}, {"linux", "arm64"}, {"darwin", "amd64"}, {"darwin", "arm64"}}
 
 // environment builds for the oldest processors of the kind, whatever the caller has set. Faster code is chosen at run time.
+// The compiler writes no debugging information, since the linker would strip it.
 func (t target) environment() []string {
-	return []string{"CGO_ENABLED=0", "GOOS=" + t.system, "GOARCH=" + t.processor, "GOAMD64=v1", "GOARM64=v8.0", "GOFLAGS=-trimpath -buildvcs=false"}
+	return []string{
+		"CGO_ENABLED=0", "GOOS=" + t.system, "GOARCH=" + t.processor, "GOAMD64=v1", "GOARM64=v8.0",
+		"GOFLAGS=-trimpath -buildvcs=false -gcflags=all=-dwarf=false",
+	}
 }
 
 func main() {

@@ -160,7 +160,9 @@ def pip(requirement: str, scratch: Path) -> Path:
     if not python.exists():
         run(sys.executable, "-m", "venv", scratch / "venv")
         run(python, *install, "--upgrade", "setuptools", "wheel")
-    run(python, *install, "--no-deps", "--no-build-isolation", "--target", target, requirement)
+    # These come as sources, so pip packs their jars into a wheel and unpacks it again. Compressing that would take most of the time.
+    options = write(scratch / "wheel.cfg", "[bdist_wheel]\ncompression = stored\n")
+    run("env", f"DIST_EXTRA_CONFIG={options}", python, *install, "--no-deps", "--no-build-isolation", "--target", target, requirement)
     return target
 
 

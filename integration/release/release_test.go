@@ -165,7 +165,7 @@ func TestGoInstall(t *testing.T) {
 	developer(t, home,
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+origin+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module, "GOPRIVATE="+module,
 		"GOPROXY=file://"+strings.TrimSpace(cache)+"/cache/download", "GONOPROXY="+module, "GOSUMDB=off", "GOMODCACHE="+filepath.Join(home, "modules"),
-		"GOFLAGS=-trimpath -modcacherw", "CGO_ENABLED=0", "GOBIN="+home,
+		"GOFLAGS="+os.Getenv("GOFLAGS")+" -trimpath -modcacherw", "CGO_ENABLED=0", "GOBIN="+home,
 	).run("go", "install", module+"/cmd/weir@"+version)
 	if err := os.CopyFS(filepath.Join(home, "examples", "ships"), os.DirFS(filepath.Join(origin, "examples", "ships"))); err != nil {
 		t.Fatal(err)
